@@ -1,0 +1,204 @@
+//! Dense storage of any element type and strides, read through float64 tiles that fit in cache.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut2, Ix2, ShapeBuilder, ViewRepr, s};
+
+use super::{Columns, Design, Pick};
+use crate::error::{Result, reserve, zero_matrix};
+use crate::linalg::vectorized;
+use crate::parallel::{Workers, split};
+
+/// Elements in a tile: a quarter of a typical second-level cache.
+pub(super) const TILE: usize = 16_384;
+/// Elements that one task reads.
+pub(super) const TASK: usize = 500_000;
+/// The longest run of a tile along the direction that is contiguous in memory.
+const RUN: usize = 1024;
+
+/// `ArrayView2` with its element type spelled out, which keeps it covariant in its lifetime.
+type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
+
+#[derive(Clone, Copy)]
+pub enum Dense<'a> {
+    F64(View<'a, f64>),
+    F32(View<'a, f32>),
+    I8(View<'a, i8>),
+    U8(View<'a, u8>),
+}
+
+macro_rules! with_view {
+    ($dense:expr, $view:ident => $body:expr) => {
+        match $dense {
+            Dense::F64($view) => $body,
+            Dense::F32($view) => $body,
+            Dense::I8($view) => $body,
+            Dense::U8($view) => $body,
+        }
+    };
+}
+
+impl Dense<'_> {
+    pub(super) fn shape(&self) -> (usize, usize) {
+        with_view!(self, view => view.dim())
+    }
+}
+
+/// What is subtracted from, and then multiplied into, each position along one axis of a tile.
+struct AxisMap<'a> {
+    pick: Pick<'a>,
+    center: Vec<f64>,
+    factor: Vec<f64>,
+}
+
+impl AxisMap<'_> {
+    fn at(&self, position: usize) -> (f64, f64) {
+        (self.center[position], self.factor[position])
+    }
+}
+
+#[inline(always)]
+fn write_lines<T: Copy + Into<f64>>(
+    source: ArrayView2<T>,
+    lines: &AxisMap,
+    along: &AxisMap,
+    mut out: ArrayViewMut2<f64>,
+) {
+    let len = along.pick.count();
+    let (centers, factors) = (&along.center[..len], &along.factor[..len]);
+    for (position, mut target) in out.rows_mut().into_iter().enumerate() {
+        let line = source.row(lines.pick.get(position));
+        let (center, factor) = lines.at(position);
+        let convert =
+            |k: usize, value: T| (value.into() - centers[k] - center) * factors[k] * factor;
+        match (line.as_slice(), target.as_slice_mut(), along.pick) {
+            (Some(line), Some(target), Pick::Span { start, .. }) => {
+                let (line, target) = (&line[start..][..len], &mut target[..len]);
+                for k in 0..len {
+                    target[k] = convert(k, line[k]);
+                }
+            }
+            (_, _, Pick::Span { start, .. }) => {
+                for k in 0..len {
+                    target[k] = convert(k, line[start + k]);
+                }
+            }
+            (_, _, Pick::List(list)) => {
+                for (k, &index) in list[..len].iter().enumerate() {
+                    target[k] = convert(k, line[index]);
+                }
+            }
+        }
+    }
+}
+
+/// Lets `fill` write a matrix of the given shape and order at the start of `buffer`.
+pub(super) fn filled(
+    buffer: &mut Vec<f64>,
+    shape: (usize, usize),
+    row_major: bool,
+    fill: impl FnOnce(ArrayViewMut2<f64>),
+) -> Result<ArrayView2<'_, f64>> {
+    let (len, shape) = (shape.0 * shape.1, shape.set_f(!row_major));
+    if buffer.len() < len {
+        reserve(buffer, len - buffer.len())?;
+        buffer.resize(len, 0.0);
+    }
+    fill(ArrayViewMut2::from_shape(shape, &mut buffer[..len]).expect("sized above"));
+    Ok(ArrayView2::from_shape(shape, &buffer[..len]).expect("sized above"))
+}
+
+impl<'a> Columns<'a> {
+    pub(super) fn is_row_major(&self) -> bool {
+        let Design::Dense(dense) = self.design else { return false };
+        with_view!(dense, x => x.nrows() == 1 || x.ncols() > 1 && x.strides()[1].abs() <= x.strides()[0].abs())
+    }
+
+    /// Writes the given rows into `out`, each multiplied by its `row_factor`.
+    pub(super) fn write(&self, rows: Pick, row_factor: Option<&[f64]>, out: ArrayViewMut2<f64>) {
+        let dense = match self.design {
+            Design::Dense(dense) => dense,
+            Design::Sparse(sparse) => return self.write_sparse(sparse, rows, row_factor, out),
+        };
+        let gather = |values: Option<&[f64]>, default| {
+            values.map_or_else(|| vec![default; self.count()], |values| self.pick.gather(values))
+        };
+        let across = AxisMap {
+            pick: self.pick,
+            center: gather(self.center, 0.0),
+            factor: gather(self.factor, 1.0),
+        };
+        let down = AxisMap {
+            pick: rows,
+            center: vec![0.0; rows.count()],
+            factor: row_factor.map_or_else(|| vec![1.0; rows.count()], <[f64]>::to_vec),
+        };
+        let by_row = out.ncols() >= 4 && out.strides()[1] == 1;
+        with_view!(dense, x => {
+            let (x, lines, along, out) = match by_row {
+                true => (x, &down, &across, out),
+                false => (x.reversed_axes(), &across, &down, out.reversed_axes()),
+            };
+            vectorized(#[inline(always)] || write_lines(x, lines, along, out));
+        });
+    }
+
+    /// The given rows as float64: borrowed where they need no work, and else written to `buffer`.
+    pub(super) fn tile<'b>(
+        &self,
+        rows: Pick,
+        buffer: &'b mut Vec<f64>,
+    ) -> Result<ArrayView2<'b, f64>>
+    where
+        'a: 'b,
+    {
+        if let (Design::Dense(Dense::F64(x)), None, None) = (self.design, self.center, self.factor)
+            && let (Pick::Span { start: top, len: height }, Pick::Span { start, len }) =
+                (rows, self.pick)
+            && x.strides().contains(&1)
+        {
+            return Ok(x.slice_move(s![top..top + height, start..start + len]));
+        }
+        filled(buffer, (rows.count(), self.count()), self.is_row_major(), |out| {
+            self.write(rows, None, out)
+        })
+    }
+
+    /// The height and width of tiles that read memory in long runs.
+    pub(super) fn tile_shape(&self) -> (usize, usize) {
+        let run = if self.is_row_major() { self.count() } else { self.n_rows() }.clamp(1, RUN);
+        if self.is_row_major() { (TILE / run, run) } else { (run, TILE / run) }
+    }
+
+    /// A pass that leaves `outputs` numbers for each column. `visit` folds a tile of some rows
+    /// into its columns' numbers, and `merge` joins the numbers of two sets of rows.
+    pub(super) fn reduce_tiles(
+        &self,
+        outputs: usize,
+        workers: &Workers,
+        visit: impl Fn(ArrayView2<f64>, Range<usize>, ArrayViewMut2<f64>) + Sync,
+        merge: impl Fn(ArrayViewMut2<f64>, ArrayView2<f64>),
+    ) -> Result<Array2<f64>> {
+        let (height, width) = self.tile_shape();
+        let strip = if self.is_row_major() { width } else { width.max(TASK / self.n_rows()) };
+        let tasks = split(0..self.count(), strip).flat_map(|columns| {
+            split(0..self.n_rows(), TASK / columns.len()).map(move |rows| (rows, columns.clone()))
+        });
+        let run = |(rows, strip): (Range<usize>, Range<usize>)| {
+            let (mut partial, mut buffer) = (zero_matrix(outputs, strip.len())?, Vec::new());
+            for columns in split(0..strip.len(), width) {
+                let part = self.part(strip.clone()).part(columns.clone());
+                for rows in split(rows.clone(), height) {
+                    let tile = part.tile(rows.clone().into(), &mut buffer)?;
+                    visit(tile, rows, partial.slice_mut(s![.., columns.clone()]));
+                }
+            }
+            Ok((strip, partial))
+        };
+        let mut total = zero_matrix(outputs, self.count())?;
+        workers.fold(tasks.collect(), self.stored(), run, |(strip, partial)| {
+            merge(total.slice_mut(s![.., strip]), partial.view());
+        })?;
+        Ok(total)
+    }
+}

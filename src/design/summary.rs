@@ -1,0 +1,207 @@
+//! Each column's mean, deviation and covariance with a target, in one pass.
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
+
+use super::sparse::Filled;
+use super::{Columns, Design, Pick, Sparse};
+use crate::error::{Result, zero_matrix};
+use crate::linalg::{larger, vectorized};
+use crate::parallel::Workers;
+
+/// Rows averaged for an origin.
+const SAMPLE: usize = 8;
+
+/// With d = x - origin: the sums of w d, w d^2 and w d t, and the largest |d| where w > 0.
+type Sums = [f64; 4];
+
+pub struct Summary {
+    /// The mean is `origin + shift`, which keeps its digits far from zero.
+    pub origin: Vec<f64>,
+    pub shift: Vec<f64>,
+    /// Zero exactly when the column is constant on the rows of positive weight.
+    pub deviation: Vec<f64>,
+    /// The weighted sum of `(x - mean) * target`.
+    pub covariance: Vec<f64>,
+    /// The largest distance from the origin.
+    pub reach: Vec<f64>,
+}
+
+#[inline(always)]
+fn accumulate(sums: Sums, d: f64, weight: f64, target: f64) -> Sums {
+    let weighted = weight * d;
+    let distance = if weight > 0.0 { d.abs() } else { 0.0 };
+    [
+        sums[0] + weighted,
+        sums[1] + weighted * d,
+        sums[2] + weighted * target,
+        larger(sums[3], distance),
+    ]
+}
+
+#[inline(always)]
+fn join(a: Sums, b: Sums) -> Sums {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2], larger(a[3], b[3])]
+}
+
+#[inline(always)]
+fn column_sums(column: &[f64], weights: &[f64], target: &[f64]) -> Sums {
+    let (blocks, rest) = column.as_chunks::<8>();
+    let mut lanes = [[0.0; 8]; 4];
+    for ((d, w), t) in blocks.iter().zip(weights.as_chunks::<8>().0).zip(target.as_chunks::<8>().0)
+    {
+        for i in 0..8 {
+            let sums = [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]];
+            [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]] =
+                accumulate(sums, d[i], w[i], t[i]);
+        }
+    }
+    let sums = (0..8)
+        .fold([0.0; 4], |sums, i| join(sums, [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]]));
+    (column.len() - rest.len()..column.len())
+        .fold(sums, |sums, i| accumulate(sums, column[i], weights[i], target[i]))
+}
+
+#[inline(always)]
+fn add_row([a, b, c, d]: [&mut [f64]; 4], row: &[f64], weight: f64, target: f64) {
+    for ((((a, b), c), d), &value) in a.iter_mut().zip(b).zip(c).zip(d).zip(row) {
+        [*a, *b, *c, *d] = accumulate([*a, *b, *c, *d], value, weight, target);
+    }
+}
+
+#[inline(always)]
+fn add_tile(tile: ArrayView2<f64>, weights: &[f64], target: &[f64], mut out: ArrayViewMut2<f64>) {
+    const CONTIGUOUS: &str = "tiles and their sums are contiguous";
+    let mut lines = out.rows_mut().into_iter().map(|line| line.into_slice().expect(CONTIGUOUS));
+    let [a, b, c, d] = [(); 4].map(|()| lines.next().expect("there are four sums"));
+    if tile.is_standard_layout() && tile.ncols() > 1 {
+        for (i, row) in tile.as_slice().expect(CONTIGUOUS).chunks_exact(tile.ncols()).enumerate() {
+            add_row([a, b, c, d], row, weights[i], target[i]);
+        }
+    } else {
+        for (j, column) in tile.columns().into_iter().enumerate() {
+            let sums = column_sums(column.as_slice().expect(CONTIGUOUS), weights, target);
+            [a[j], b[j], c[j], d[j]] = join([a[j], b[j], c[j], d[j]], sums);
+        }
+    }
+}
+
+/// The heaviest of `rows`, and a few more spread evenly.
+fn sample_rows(rows: Pick, weights: &[f64]) -> Vec<usize> {
+    let all = (0..rows.count()).map(|position| rows.get(position));
+    let heaviest =
+        all.clone().reduce(|best, row| if weights[row] > weights[best] { row } else { best });
+    let step = rows.count().div_ceil(SAMPLE).max(1);
+    heaviest
+        .into_iter()
+        .chain((1..rows.count()).step_by(step).map(|position| rows.get(position)))
+        .collect()
+}
+
+/// The weighted mean of a sample, exactly its first value where all are equal.
+fn sample_mean(sample: &[usize], weights: &[f64], value: impl Fn(usize) -> f64) -> f64 {
+    let total: f64 = sample.iter().map(|&row| weights[row]).sum();
+    let offsets = sample.iter().enumerate().map(|(k, &row)| weights[row] * (value(k) - value(0)));
+    value(0) + offsets.sum::<f64>() / total
+}
+
+impl Columns<'_> {
+    /// For dense columns, values near their means from which to measure.
+    pub fn origins(&self, rows: Pick, weights: &[f64]) -> Result<Vec<f64>> {
+        let sample = sample_rows(rows, weights);
+        let mut values = zero_matrix(sample.len(), self.count())?;
+        self.write(Pick::List(&sample), None, values.view_mut());
+        Ok((0..self.count()).map(|j| sample_mean(&sample, weights, |k| values[[k, j]])).collect())
+    }
+}
+
+impl Summary {
+    /// `weights` sum to 1.
+    pub fn new(design: Design, weights: &[f64], target: &[f64], workers: &Workers) -> Result<Self> {
+        let (origin, sums) = match design {
+            Design::Dense(_) => dense_sums(Columns::raw(design), weights, target, workers)?,
+            Design::Sparse(sparse) => sparse_sums(sparse, weights, target, workers)?,
+        };
+        let target_mean = crate::linalg::dot(weights, target);
+        let [first, second, cross, reach] = [0, 1, 2, 3].map(|line| sums.row(line));
+        let deviation = Zip::from(first).and(second).and(reach);
+        Ok(Self {
+            origin,
+            shift: first.to_vec(),
+            deviation: deviation
+                .map_collect(|&first, &second, &reach| Self::deviation(first, second, reach > 0.0))
+                .to_vec(),
+            covariance: (&cross - &(&first * target_mean)).to_vec(),
+            reach: reach.to_vec(),
+        })
+    }
+
+    /// From the weighted sums of d and d^2. Underflow never makes a column look constant.
+    pub fn deviation(first: f64, second: f64, varies: bool) -> f64 {
+        let variance = second - first * first;
+        if variance <= 0.0 { if varies { f64::MIN_POSITIVE } else { 0.0 } } else { variance.sqrt() }
+    }
+}
+
+fn dense_sums(
+    columns: Columns,
+    weights: &[f64],
+    target: &[f64],
+    workers: &Workers,
+) -> Result<(Vec<f64>, Array2<f64>)> {
+    let origin = columns.origins((0..columns.n_rows()).into(), weights)?;
+    let sums = Columns { center: Some(&origin), ..columns }.reduce_tiles(
+        4,
+        workers,
+        |tile, rows, out| {
+            vectorized(
+                #[inline(always)]
+                || add_tile(tile, &weights[rows.clone()], &target[rows], out),
+            );
+        },
+        |total, part| {
+            let (mut sums, mut reach) = total.split_at(Axis(0), 3);
+            sums += &part.slice(s![..3, ..]);
+            reach.zip_mut_with(&part.slice(s![3.., ..]), |most, &other| *most = most.max(other));
+        },
+    )?;
+    Ok((origin, sums))
+}
+
+fn sparse_sums(
+    sparse: Sparse,
+    weights: &[f64],
+    target: &[f64],
+    workers: &Workers,
+) -> Result<(Vec<f64>, Array2<f64>)> {
+    let columns = Columns::raw(Design::Sparse(sparse));
+    let sample = sample_rows((0..sparse.n_rows).into(), weights);
+    let summarize = |column: usize, filled: &mut Filled| {
+        let (rows, values) = sparse.column(column);
+        let (mut sums, mut stored_weight) = ([0.0; 4], 0.0);
+        for (&row, &value) in rows.iter().zip(values) {
+            sums = accumulate(sums, value, weights[row as usize], target[row as usize]);
+            stored_weight += weights[row as usize];
+        }
+        // With half of the weight on zeros, zero is a safe origin.
+        if stored_weight <= 0.5 {
+            return (0.0, sums);
+        }
+        let stored_at =
+            |k: usize| rows.binary_search(&(sample[k] as u32)).map_or(0.0, |at| values[at]);
+        let origin = sample_mean(&sample, weights, stored_at);
+        (origin, column_sums(filled.fill(sparse, column, origin).1, weights, target))
+    };
+    let run = |strip: std::ops::Range<usize>| {
+        let mut filled = Filled::default();
+        Ok(strip.map(|column| summarize(column, &mut filled)).collect::<Vec<_>>())
+    };
+    let (mut origin, mut sums) =
+        (Vec::with_capacity(columns.count()), zero_matrix(4, columns.count())?);
+    workers.fold(columns.sparse_strips(), 4 * columns.stored(), run, |strip| {
+        for (column_origin, column_sums) in strip {
+            (0..4).for_each(|line| sums[[line, origin.len()]] = column_sums[line]);
+            origin.push(column_origin);
+        }
+    })?;
+    Ok((origin, sums))
+}

@@ -1,0 +1,16 @@
+//! Vector kernels, products and factorizations: the only user of pulp and faer.
+
+mod cholesky;
+mod dispatch;
+mod exponential;
+pub mod integer;
+mod product;
+mod spectral;
+mod vector;
+
+pub use cholesky::{Cholesky, PANEL};
+pub use dispatch::{kernel_set, vectorized};
+pub use exponential::{exp, ln_1p_unit};
+pub use product::{add_lower_gram, add_product, mirror_lower};
+pub use spectral::{eigen, left_singular};
+pub use vector::{add_rows, axpy, dot, larger, max_abs, sum};

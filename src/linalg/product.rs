@@ -1,0 +1,54 @@
+//! Matrix products on ndarray views, by faer on one thread.
+
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::{matmul, triangular};
+use faer::{Accum, MatMut, MatRef, Par};
+use ndarray::{ArrayView2, ArrayViewMut2};
+
+#[allow(unsafe_code)]
+pub(super) fn to_faer<'a>(view: ArrayView2<'a, f64>) -> MatRef<'a, f64> {
+    let ((rows, columns), strides) = (view.dim(), view.strides());
+    // SAFETY: the view vouches for this pointer, shape and strides, for its whole lifetime.
+    unsafe { MatRef::from_raw_parts(view.as_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+#[allow(unsafe_code)]
+pub(super) fn to_faer_mut<'a>(mut view: ArrayViewMut2<'a, f64>) -> MatMut<'a, f64> {
+    let ((rows, columns), down, across) = (view.dim(), view.strides()[0], view.strides()[1]);
+    // SAFETY: as in `to_faer`; the view is consumed, so the access stays exclusive.
+    unsafe { MatMut::from_raw_parts_mut(view.as_mut_ptr(), rows, columns, down, across) }
+}
+
+/// `out += left * right`.
+pub fn add_product(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    matmul(to_faer_mut(out), Accum::Add, to_faer(left), to_faer(right), 1.0, Par::Seq);
+}
+
+/// Adds `block' * block` to the lower triangle of `out`.
+pub fn add_lower_gram(out: ArrayViewMut2<f64>, block: ArrayView2<f64>) {
+    let block = to_faer(block);
+    triangular::matmul(
+        to_faer_mut(out),
+        TriangularLower,
+        Accum::Add,
+        block.transpose(),
+        Rectangular,
+        block,
+        Rectangular,
+        1.0,
+        Par::Seq,
+    );
+}
+
+/// Copies the lower triangle to the upper, in blocks that stay in cache.
+pub fn mirror_lower(mut square: ArrayViewMut2<f64>) {
+    const BLOCK: usize = 32;
+    let size = square.nrows();
+    for start in (0..size).step_by(BLOCK) {
+        for column in 0..size.min(start + BLOCK) {
+            for row in start.max(column + 1)..size.min(start + BLOCK) {
+                square[[column, row]] = square[[row, column]];
+            }
+        }
+    }
+}

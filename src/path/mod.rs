@@ -1,0 +1,343 @@
+//! The loop over alphas: screen, solve a batch on the working set, check, and redo what failed.
+
+mod check;
+mod screening;
+
+pub use check::Checker;
+
+use crate::certificate::objective;
+use crate::error::{Result, reserve};
+use crate::parallel::Workers;
+use crate::penalty::{Penalty, Term};
+use crate::problem::{Limits, Problem, terms_at};
+use crate::subproblem::Point;
+use screening::{Forecast, Gates, entry_alpha};
+
+/// A batch ends before alpha has fallen to this share of its first.
+const BATCH_SPAN: f64 = 0.4;
+/// With no check to share, batches only pace the reports of progress.
+const UNCHECKED_BATCH: usize = 16;
+
+pub struct Request<'a> {
+    /// Decreasing.
+    pub alphas: &'a [f64],
+    pub limits: Limits,
+    /// The path ends after the first point that explains this share of the null deviance.
+    pub max_explained: f64,
+    /// Coefficients to start from, in the units of X.
+    pub start: Option<&'a [f64]>,
+}
+
+/// One row of a compressed sparse matrix for each alpha reached, in the units of X and y.
+#[derive(Default)]
+pub struct Path {
+    /// The largest alpha at which a term with an L1 part is about to enter.
+    pub first_alpha: f64,
+    pub ends: Vec<i64>,
+    pub columns: Vec<i64>,
+    pub values: Vec<f64>,
+    /// The linear predictor at the centre of the columns.
+    pub levels: Vec<f64>,
+    pub gaps: Vec<f64>,
+    pub steps: Vec<i64>,
+    pub explained: Vec<f64>,
+}
+
+struct Walk<'a, 'b> {
+    problem: &'b mut dyn Problem,
+    penalty: Penalty<'a>,
+    request: Request<'a>,
+    workers: &'b Workers<'b>,
+    gates: Gates,
+    /// The working set: each member's column and term, and the members in column order.
+    members: Vec<usize>,
+    terms: Vec<Term>,
+    by_column: Vec<usize>,
+    /// The last two points, from which the next are extrapolated.
+    history: Vec<Point>,
+    null_loss: f64,
+    path: Path,
+    ended: bool,
+}
+
+/// Without a checker the problem holds all columns, and nothing is screened.
+pub fn fit_path<'a>(
+    problem: &mut dyn Problem,
+    checker: Option<Checker>,
+    penalty: Penalty<'a>,
+    request: Request<'a>,
+    workers: &Workers,
+) -> Result<Path> {
+    let null = problem.null_point()?;
+    let mut walk = Walk {
+        problem,
+        penalty,
+        request,
+        workers,
+        gates: Gates::new(&penalty),
+        members: Vec::new(),
+        terms: Vec::new(),
+        by_column: Vec::new(),
+        null_loss: null.loss,
+        history: vec![null],
+        path: Path::default(),
+        ended: false,
+    };
+    let mut forecast = walk.begin(checker.as_ref())?;
+    if walk.remaining().is_empty() {
+        return Ok(walk.path);
+    }
+    let warm = walk.warm_start()?;
+    let movable = walk.columns_where(|term| !term.is_pinned()).len();
+    let (mut failed, mut screen) = (false, !warm);
+    while !walk.remaining().is_empty() {
+        let active = |walk: &Walk| checker.as_ref().filter(|_| walk.members.len() < movable);
+        let alphas = walk.next_batch(active(&walk).map_or(UNCHECKED_BATCH, Checker::batch_size));
+        if let Some(checker) = active(&walk).filter(|_| screen) {
+            walk.screen(
+                &forecast,
+                alphas[alphas.len() - 1],
+                failed,
+                movable,
+                checker.columns.n_rows(),
+            )?;
+        }
+        let points = walk.problem.solve(&walk.terms, alphas, &walk.history)?;
+        let mut passed = points.len();
+        if let Some(checker) = active(&walk) {
+            let verdict = checker.check(
+                &walk.gates,
+                &points,
+                walk.problem.residuals(&points)?.view(),
+                workers,
+            )?;
+            passed = verdict.passed;
+            forecast.record(points[passed.min(points.len() - 1)].alpha, verdict.correlations);
+        }
+        if crate::tune("TRACE", 0.0) > 0.0 {
+            eprintln!(
+                "at {} w {} k {} passed {}/{} steps {:?}",
+                walk.path.ends.len(),
+                walk.members.len(),
+                points[0].nonzero(),
+                passed,
+                points.len(),
+                points.iter().map(|p| p.steps).collect::<Vec<_>>()
+            );
+        }
+        (failed, screen) = (passed < points.len(), true);
+        for (k, point) in points.into_iter().enumerate().take(passed + 1) {
+            if k < passed {
+                walk.accept(&point)?;
+            }
+            walk.remember(point);
+        }
+    }
+    Ok(walk.path)
+}
+
+impl<'a> Walk<'a, '_> {
+    fn remaining(&self) -> &'a [f64] {
+        if self.ended { &[] } else { &self.request.alphas[self.path.ends.len()..] }
+    }
+
+    fn next_batch(&self, most: usize) -> &'a [f64] {
+        let alphas = self.remaining();
+        &alphas[..alphas
+            .iter()
+            .take(most)
+            .take_while(|&&alpha| alpha >= BATCH_SPAN * alphas[0])
+            .count()]
+    }
+
+    fn columns_where(&self, wanted: impl Fn(&Term) -> bool) -> Vec<usize> {
+        (0..self.penalty.count()).filter(|&column| wanted(&self.penalty.term(column))).collect()
+    }
+
+    fn latest(&self) -> &Point {
+        self.history.last().expect("a path starts from a point")
+    }
+
+    fn remember(&mut self, point: Point) {
+        if self.latest().alpha == point.alpha {
+            self.history.pop();
+        } else if self.history.len() == 2 {
+            self.history.remove(0);
+        }
+        self.history.push(point);
+    }
+
+    /// Fits the unpenalized terms, finds the first alpha, and accepts the alphas above it.
+    fn begin(&mut self, checker: Option<&Checker>) -> Result<Forecast> {
+        let free = self.columns_where(|term| term.is_unpenalized() && !term.is_pinned());
+        match checker {
+            Some(_) => self.widen(&free)?,
+            None => self.widen(&(0..self.penalty.count()).collect::<Vec<_>>())?,
+        }
+        if !free.is_empty() {
+            self.history = self.problem.solve(&self.terms, &[f64::INFINITY], &self.history)?;
+        }
+        let correlations = match (checker, self.problem.null_correlations()) {
+            (None, _) => self.latest().correlations.clone(),
+            (_, Some(known)) if free.is_empty() => known.to_vec(),
+            (Some(checker), _) => {
+                let residuals = self.problem.residuals(&self.history)?;
+                checker
+                    .columns
+                    .correlate(residuals.view(), self.workers)?
+                    .into_raw_vec_and_offset()
+                    .0
+            }
+        };
+        let gates = Gates::new(&self.penalty);
+        let noise = self.latest().noise;
+        let entry = |(column, &correlation): (usize, &f64)| {
+            if correlation.abs() > noise {
+                entry_alpha(correlation, 0.0, gates.of(column))
+            } else {
+                0.0
+            }
+        };
+        let first_alpha = correlations.iter().enumerate().map(entry).fold(0.0, f64::max);
+        self.path.first_alpha = first_alpha;
+
+        // A term with only an L2 part is in the model at every alpha.
+        let ridged =
+            self.columns_where(|term| term.l1 == 0.0 && term.l2 > 0.0 && !term.is_pinned());
+        let null = Point { steps: self.latest().steps.max(1), ..self.latest().clone() };
+        if ridged.is_empty() {
+            while self.remaining().first().is_some_and(|&alpha| alpha >= first_alpha) {
+                self.accept(&null)?;
+            }
+            self.history[0].alpha = first_alpha;
+        } else if !self.remaining().is_empty() {
+            self.widen(&ridged)?;
+        }
+        Ok(Forecast::new(first_alpha, correlations))
+    }
+
+    /// Moves to the caller's coefficients if they beat the null model. Returns whether there were any.
+    fn warm_start(&mut self) -> Result<bool> {
+        let Some(start) = self.request.start else { return Ok(false) };
+        let support: Vec<usize> = (0..start.len())
+            .filter(|&column| start[column] != 0.0 && !self.penalty.term(column).is_pinned())
+            .collect();
+        self.widen(&support)?;
+        let terms = terms_at(&self.terms, self.remaining()[0]);
+        let inside = |(&column, term): (&usize, &Term)| {
+            self.penalty.internal(column, start[column]).max(term.lower).min(term.upper)
+        };
+        let coef = self.members.iter().zip(&terms).map(inside).collect();
+        let mut warm = [Point {
+            coef,
+            residuals: Vec::new(),
+            steps: 0,
+            alpha: self.remaining()[0],
+            ..self.latest().clone()
+        }];
+        self.problem.focus(&(0..terms.len()).collect::<Vec<_>>(), &[], &mut warm)?;
+        let value = |point: &Point| objective(&terms, &point.coef, point.loss);
+        if value(&warm[0]) < value(self.latest()) {
+            self.history = warm.into();
+        }
+        Ok(!support.is_empty())
+    }
+
+    /// Adds those of these columns that are not yet members.
+    fn widen(&mut self, columns: &[usize]) -> Result<()> {
+        let is_new = |column: &usize| {
+            self.by_column.binary_search_by_key(column, |&position| self.members[position]).is_err()
+        };
+        let added: Vec<usize> = columns.iter().copied().filter(is_new).collect();
+        self.refocus(&(0..self.members.len()).collect::<Vec<_>>(), &added)
+    }
+
+    fn refocus(&mut self, kept: &[usize], added: &[usize]) -> Result<()> {
+        if kept.len() == self.members.len() && added.is_empty() {
+            return Ok(());
+        }
+        self.members
+            .iter()
+            .zip(&self.terms)
+            .for_each(|(&column, term)| self.gates.set(column, Some(term)));
+        self.members = kept
+            .iter()
+            .map(|&position| self.members[position])
+            .chain(added.iter().copied())
+            .collect();
+        self.members.iter().for_each(|&column| self.gates.set(column, None));
+        self.terms = self.members.iter().map(|&column| self.penalty.term(column)).collect();
+        self.by_column = (0..self.members.len()).collect();
+        self.by_column.sort_by_key(|&position| self.members[position]);
+        for point in &mut self.history {
+            point.coef = kept
+                .iter()
+                .map(|&position| point.coef[position])
+                .chain(added.iter().map(|_| 0.0))
+                .collect();
+        }
+        self.problem.focus(kept, added, &mut self.history)
+    }
+
+    /// Chooses the working set for the alphas down to `target`. After a failure it only grows.
+    fn screen(
+        &mut self,
+        forecast: &Forecast,
+        target: f64,
+        failed: bool,
+        movable: usize,
+        n_rows: usize,
+    ) -> Result<()> {
+        let size = self.members.len();
+        // Doubling bounds the work wasted on a bad guess. With no steps left, a point only needs its gap.
+        let exhausted = failed && self.latest().steps >= self.request.limits.max_iter;
+        let most = if exhausted {
+            usize::MAX
+        } else {
+            self.latest().nonzero().max((n_rows / 8).clamp(32, 128))
+        };
+        let added = forecast.newcomers(&self.gates, target, most);
+        if movable <= 32 || 10 * (size + added.len()) >= 7 * movable && movable <= n_rows {
+            return self.widen(&self.columns_where(|term| !term.is_pinned()));
+        }
+        let needed = |&position: &usize| {
+            self.history.iter().any(|point| point.coef[position] != 0.0)
+                || forecast.is_promising(self.members[position], &self.terms[position], target)
+        };
+        let mut kept: Vec<usize> = (0..size).filter(needed).collect();
+        if failed || 100 * (size - kept.len()) < crate::tune("EVICT", 15.0) as usize * size {
+            kept = (0..size).collect();
+        }
+        self.refocus(&kept, &added)
+    }
+
+    fn accept(&mut self, point: &Point) -> Result<()> {
+        let nonzero = point.nonzero();
+        self.ended |= nonzero > self.request.limits.max_nonzero;
+        if self.ended {
+            return Ok(());
+        }
+        let path = &mut self.path;
+        reserve(&mut path.columns, nonzero)?;
+        reserve(&mut path.values, nonzero)?;
+        for &position in self.by_column.iter().filter(|&&position| point.coef[position] != 0.0) {
+            let column = self.members[position];
+            path.columns.push(column as i64);
+            path.values.push(self.penalty.original(
+                column,
+                &self.terms[position],
+                point.coef[position],
+            ));
+        }
+        let explained =
+            if self.null_loss > 0.0 { (1.0 - point.loss / self.null_loss).min(1.0) } else { 0.0 };
+        path.ends.push(path.values.len() as i64);
+        path.levels.push(point.intercept * self.penalty.response_scale);
+        path.gaps.push(point.certificate.gap);
+        path.steps.push(point.steps as i64);
+        path.explained.push(explained);
+        self.ended = explained >= self.request.max_explained;
+        self.workers.report(path.ends.len());
+        Ok(())
+    }
+}

@@ -1,0 +1,316 @@
+//! Proximal Newton for any `Family`.
+//!
+//! Gradients are always exact. The quadratic keeps its weights for as long as they give progress,
+//! and where X does not fit in cache, several alphas share each pass over it.
+
+use std::marker::PhantomData;
+
+use ndarray::{Array2, Axis, aview1};
+
+use super::{Limits, Problem, calibrate, certify, slack, stack, terms_at};
+use crate::certificate::objective;
+use crate::design::{Columns, WorkingSet};
+use crate::error::{Result, zero_matrix};
+use crate::family::{Family, Response};
+use crate::linalg::dot;
+use crate::parallel::Workers;
+use crate::penalty::Term;
+use crate::subproblem::{Point, Progress, Subproblem, Task, last_two};
+
+/// Small supports are solved until violations are under this share of alpha.
+const RELATIVE_VIOLATION: f64 = 0.9e-4;
+/// Alphas that share a pass over columns that are read in place.
+const LANES: usize = 8;
+
+pub struct Generalized<'a, F> {
+    subproblem: Subproblem<'a>,
+    response: Response<'a>,
+    fit_intercept: bool,
+    first_intercept: f64,
+    saturated_loss: f64,
+    null_loss: f64,
+    /// The mean variance at the null model.
+    null_curvature: f64,
+    /// Whether some columns are outside the working set, so that checking needs residuals.
+    screened: bool,
+    /// The cost of the corrections made since the weights were set, in nanoseconds.
+    spent: f64,
+    limits: Limits,
+    workers: &'a Workers<'a>,
+    family: PhantomData<F>,
+}
+
+/// The search for one alpha's solution.
+struct Search {
+    terms: Vec<Term>,
+    /// The evaluated point of least objective.
+    best: Point,
+    progress: Progress,
+    halvings: usize,
+}
+
+impl<'a, F: Family> Generalized<'a, F> {
+    /// `first_intercept` is a guess at the null model's.
+    pub fn new(
+        columns: Columns<'a>,
+        response: Response<'a>,
+        fit_intercept: bool,
+        first_intercept: f64,
+        limits: Limits,
+        workers: &'a Workers<'a>,
+    ) -> Self {
+        let mut weights = vec![0.0; response.y.len()];
+        response.curvatures::<F>(first_intercept, 1e-300, &mut weights);
+        let null_curvature = crate::linalg::sum(&weights);
+        let size = dot(response.weights, response.y) + null_curvature;
+        Self {
+            subproblem: Subproblem::from_columns(
+                WorkingSet::new(columns),
+                weights,
+                fit_intercept,
+                size,
+                limits.exact_terms > 0,
+            ),
+            response,
+            fit_intercept,
+            first_intercept,
+            saturated_loss: response
+                .y
+                .iter()
+                .zip(response.weights)
+                .map(|(&y, weight)| weight * F::saturated(y))
+                .sum(),
+            null_loss: 0.0,
+            null_curvature,
+            screened: true,
+            spent: 0.0,
+            limits,
+            workers,
+            family: PhantomData,
+        }
+    }
+
+    /// Sets the true loss and gradient of each point.
+    fn evaluate(&self, points: &mut [Point]) -> Result<()> {
+        let columns = self.subproblem.working().columns();
+        let coefs = stack(points.iter().map(|point| &point.coef[..]), columns.count())?;
+        let kept =
+            if self.screened || self.subproblem.needs_residuals() { points.len() } else { 0 };
+        let mut residuals = zero_matrix(kept, columns.n_rows())?;
+        let (correlations, totals) = columns.correlate_responses(
+            coefs.view(),
+            residuals.view_mut(),
+            self.workers,
+            |k, rows, values| self.response.part(rows).assess::<F>(points[k].intercept, values),
+        )?;
+        for (k, (point, [sum, loss, pearson])) in points.iter_mut().zip(totals).enumerate() {
+            point.correlations = correlations.row(k).to_vec();
+            point.intercept_correlation = if self.fit_intercept { sum } else { 0.0 };
+            point.residuals = if kept > 0 { residuals.row(k).to_vec() } else { Vec::new() };
+            (point.loss, point.divergence) = (loss - self.saturated_loss, pearson);
+        }
+        Ok(())
+    }
+
+    /// One evaluation's cost in nanoseconds, where `lanes` share the pass.
+    fn evaluation_cost(&self, lanes: usize) -> f64 {
+        let working = self.subproblem.working();
+        let (columns, per_value) =
+            (working.columns(), if working.is_sparse() { 1.5 } else { 0.11 + 0.15 / lanes as f64 });
+        per_value * columns.stored() as f64
+            + 4.0 * columns.n_rows() as f64
+            + 0.4 * (columns.count() as f64).powi(2)
+    }
+
+    fn reweight(&mut self, at: &Point) -> Result<()> {
+        let columns = self.subproblem.working().columns();
+        let mut values = zero_matrix(1, columns.n_rows())?;
+        columns.add_predictions(
+            aview1(&at.coef).insert_axis(Axis(0)),
+            (0..columns.n_rows()).into(),
+            values.view_mut(),
+            self.workers,
+        )?;
+        let mut weights = values.into_raw_vec_and_offset().0;
+        self.response.curvatures::<F>(at.intercept, 1e-12 * self.null_curvature, &mut weights);
+        self.spent = 0.0;
+        self.subproblem.reweight(weights, self.workers)
+    }
+
+    /// Certifies an evaluated point, and returns the factor by which its violations must fall.
+    fn shortfall(&self, point: &mut Point, terms: &[Term]) -> f64 {
+        certify(point, terms, &self.subproblem, self.null_loss, self.null_curvature);
+        let mut shortfall = point.certificate.shortfall(self.limits.tol);
+        if point.alpha == f64::INFINITY {
+            // The first alpha is read off this point.
+            shortfall = shortfall.max(point.certificate.cosine / 1e-13);
+        } else if self.limits.exact_terms > 0 && point.nonzero() <= self.limits.exact_terms {
+            let intercept = (point.intercept_correlation.abs() - point.noise) / point.alpha;
+            shortfall = match point.alpha > 0.0 {
+                true => shortfall
+                    .max(point.certificate.relative_violation.max(intercept) / RELATIVE_VIOLATION),
+                false => shortfall.max(point.certificate.cosine / 1e-9),
+            };
+        }
+        calibrate(point, shortfall);
+        shortfall
+    }
+
+    /// The minimum of the quadratic model around `point`.
+    fn step(&mut self, mut point: Point, terms: &[Term], anchor: Option<&[f64]>) -> Result<Point> {
+        // Far from the solution the model is only a guide, and not worth solving closely.
+        let rough = if anchor.is_none() {
+            crate::tune("ROUGH", 0.03) * point.certificate.violation
+        } else {
+            0.0
+        };
+        let goal = slack(&point, terms, self.limits.tol) * crate::tune("GOAL", 0.5);
+        let slack = if anchor.is_none() {
+            goal.min(point.certificate.violation / 2.0).max(rough)
+        } else {
+            goal * crate::tune("PRED", 1.0)
+        };
+        let task = Task {
+            terms,
+            anchor,
+            linear: None,
+            slack,
+            finish: false,
+            max_iter: self.limits.max_iter,
+        };
+        self.subproblem.minimize(&mut point, &task, self.workers)?;
+        Ok(point)
+    }
+
+    /// Judges an evaluated trial, and returns the next one unless the search is over.
+    fn advance(
+        &mut self,
+        search: &mut Search,
+        mut trial: Point,
+        first: bool,
+        lanes: usize,
+    ) -> Result<Option<Point>> {
+        let value = |point: &Point| objective(&search.terms, &point.coef, point.loss);
+        let rounding = self.subproblem.noise(&search.best) * (1.0 + search.best.intercept.abs())
+            + 1e-14 * search.best.loss.abs();
+        let improved = value(&trial) <= value(&search.best) + rounding;
+        let previous = search.best.certificate.violation;
+        if improved {
+            search.best = trial;
+        } else if first || self.spent > 0.0 {
+            // The guess or the old weights misled: start again from the best point.
+            search.best.steps = trial.steps;
+        } else if search.halvings < 60 {
+            search.halvings += 1;
+            trial = trial.toward(
+                &search.best,
+                if value(&trial) < 1e3 * value(&search.best) { 0.5 } else { 0.9 },
+            );
+            return Ok(Some(trial));
+        } else {
+            return Ok(None);
+        }
+        search.halvings = 0;
+        let shortfall = self.shortfall(&mut search.best, &search.terms);
+        let violation = search.best.certificate.violation;
+        search.progress.record(violation);
+        if shortfall <= 1.0
+            || search.best.steps >= self.limits.max_iter
+            || search.progress.idle_rounds > 30
+        {
+            return Ok(None);
+        }
+        // New weights are due once corrections have cost as much, or when those to come would.
+        let cost = self.evaluation_cost(lanes);
+        let rate = if first { 0.0 } else { (violation / previous).min(0.99) };
+        let to_come = (shortfall.ln() / -rate.ln() - 2.0).max(0.0) * cost * lanes as f64;
+        if !improved
+            || self.spent + to_come >= crate::tune("RENT", 1.0) * self.subproblem.reweighting_cost()
+        {
+            self.reweight(&search.best)?;
+        } else {
+            self.spent += cost;
+        }
+        self.step(search.best.clone(), &search.terms, None).map(Some)
+    }
+
+    /// Solves alphas that share their passes, and appends their points to `solved`.
+    fn solve_together(
+        &mut self,
+        terms: &[Term],
+        alphas: &[f64],
+        history: &[Point],
+        solved: &mut Vec<Point>,
+    ) -> Result<()> {
+        let start = solved.len();
+        let mut searches = Vec::new();
+        for &alpha in alphas {
+            let terms = terms_at(terms, alpha);
+            let (latest, earlier) = last_two(history, solved);
+            let trial =
+                self.step(latest.extrapolate(earlier, alpha), &terms, Some(&latest.coef))?;
+            let best = last_two(history, &solved[..start]).0.extrapolate(None, alpha);
+            searches.push(Search { terms, best, progress: Progress::new(), halvings: 0 });
+            solved.push(trial);
+        }
+        let mut trials = solved.split_off(start);
+        let mut open: Vec<usize> = (0..alphas.len()).collect();
+        let mut first = true;
+        while !open.is_empty() {
+            self.evaluate(&mut trials)?;
+            let mut next = Vec::new();
+            // The last alpha goes first, since new weights there also serve the alphas to come.
+            for (lane, trial) in open.into_iter().zip(trials).rev() {
+                next.extend(
+                    self.advance(&mut searches[lane], trial, first, alphas.len())?
+                        .map(|trial| (lane, trial)),
+                );
+            }
+            (open, trials) = next.into_iter().rev().unzip();
+            first = false;
+        }
+        solved.extend(searches.into_iter().map(|search| search.best));
+        Ok(())
+    }
+}
+
+impl<F: Family> Problem for Generalized<'_, F> {
+    fn null_point(&mut self) -> Result<Point> {
+        let mut guess =
+            [Point { alpha: f64::INFINITY, intercept: self.first_intercept, ..Point::default() }];
+        self.evaluate(&mut guess)?;
+        let point = self.solve(&[], &[f64::INFINITY], &guess)?.remove(0);
+        (self.null_loss, self.null_curvature) = (point.loss, self.subproblem.total_weight());
+        Ok(point)
+    }
+
+    fn null_correlations(&self) -> Option<&[f64]> {
+        None
+    }
+
+    fn focus(&mut self, kept: &[usize], added: &[usize], points: &mut [Point]) -> Result<()> {
+        self.subproblem.focus(kept, added, self.workers)?;
+        self.screened = kept.len() + added.len() < self.subproblem.working().all().count();
+        self.evaluate(points)
+    }
+
+    fn solve(&mut self, terms: &[Term], alphas: &[f64], history: &[Point]) -> Result<Vec<Point>> {
+        let lanes = if self.subproblem.working().is_packed() {
+            1
+        } else {
+            crate::tune("LANES", LANES as f64) as usize
+        };
+        let mut solved = Vec::with_capacity(alphas.len());
+        for group in alphas.chunks(lanes) {
+            self.solve_together(terms, group, history, &mut solved)?;
+            if solved.last().is_some_and(|point| point.nonzero() > self.limits.max_nonzero) {
+                break;
+            }
+        }
+        Ok(solved)
+    }
+
+    fn residuals(&self, points: &[Point]) -> Result<Array2<f64>> {
+        stack(points.iter().map(|point| &point.residuals[..]), self.response.y.len())
+    }
+}

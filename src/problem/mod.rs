@@ -1,0 +1,95 @@
+//! A loss, minimized on a working set for a batch of alphas.
+
+mod generalized;
+mod least_squares;
+
+pub use generalized::Generalized;
+pub use least_squares::LeastSquares;
+
+use ndarray::Array2;
+
+use crate::certificate::Evidence;
+use crate::error::Result;
+use crate::penalty::Term;
+use crate::subproblem::{Point, Subproblem};
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The largest duality gap, over the objective.
+    pub tol: f64,
+    pub max_iter: usize,
+    /// Supports up to this size are solved beyond `tol`.
+    pub exact_terms: usize,
+    pub max_nonzero: usize,
+}
+
+pub trait Problem {
+    /// The best model with no terms.
+    fn null_point(&mut self) -> Result<Point>;
+
+    /// The correlation of every column at the null point, if it is already known.
+    fn null_correlations(&self) -> Option<&[f64]>;
+
+    /// Keeps the working columns at the increasing positions `kept`, and appends the columns
+    /// `added`. `points` have their coefficients in the new order, and are evaluated afresh.
+    fn focus(&mut self, kept: &[usize], added: &[usize], points: &mut [Point]) -> Result<()>;
+
+    /// Continues from `history` through the decreasing `alphas`, with `terms` given at alpha 1.
+    /// May stop early after a point with too many terms.
+    fn solve(&mut self, terms: &[Term], alphas: &[f64], history: &[Point]) -> Result<Vec<Point>>;
+
+    /// Weighted residuals, as points x rows.
+    fn residuals(&self, points: &[Point]) -> Result<Array2<f64>>;
+}
+
+pub fn terms_at(terms: &[Term], alpha: f64) -> Vec<Term> {
+    terms.iter().map(|term| term.at(alpha)).collect()
+}
+
+fn certify(
+    point: &mut Point,
+    terms: &[Term],
+    subproblem: &Subproblem,
+    null_loss: f64,
+    curvature: f64,
+) {
+    point.noise = subproblem.noise(point);
+    point.certificate = Evidence {
+        terms,
+        coef: &point.coef,
+        correlations: &point.correlations,
+        intercept_correlation: point.intercept_correlation,
+        loss: point.loss,
+        divergence: point.divergence,
+        null_loss,
+        curvature,
+        noise: point.noise,
+    }
+    .certify();
+}
+
+/// Learns from a certified point how small violations must be. `shortfall` is proportional to them.
+fn calibrate(point: &mut Point, shortfall: f64) {
+    let allowance = point.certificate.violation / shortfall / point.alpha;
+    if allowance > 0.0 && allowance.is_finite() {
+        point.allowance = allowance;
+    }
+}
+
+/// The violation to aim for, a little under what should be enough.
+fn slack(point: &Point, terms: &[Term], tol: f64) -> f64 {
+    if point.allowance > 0.0 && point.alpha.is_finite() {
+        return 0.8 * point.allowance * point.alpha;
+    }
+    tol * terms.iter().map(|term| term.l1).fold(0.0, f64::max)
+}
+
+fn stack<'a>(rows: impl ExactSizeIterator<Item = &'a [f64]>, len: usize) -> Result<Array2<f64>> {
+    let mut matrix = crate::error::zero_matrix(rows.len(), len)?;
+    matrix
+        .rows_mut()
+        .into_iter()
+        .zip(rows)
+        .for_each(|(mut line, row)| line.assign(&ndarray::aview1(row)));
+    Ok(matrix)
+}

@@ -1,0 +1,45 @@
+//! Residual updates: the state is the weighted residuals, followed by their sum.
+//!
+//! The intercept stays implicit. The true residuals are the state's less `weights * sum / total`,
+//! so an update touches only the rows that a sparse column stores.
+
+use super::Quadratic;
+use crate::design::WorkingSet;
+
+/// What residual updates need to know of each working column.
+#[derive(Default)]
+pub struct ResidualColumns {
+    /// The weighted mean of the stored values, or zero without an intercept.
+    pub means: Vec<f64>,
+    pub curvatures: Vec<f64>,
+}
+
+pub struct Residual<'a> {
+    pub working: &'a WorkingSet<'a>,
+    pub columns: &'a ResidualColumns,
+    /// `None` when they are all equal.
+    pub weights: Option<&'a [f64]>,
+    pub total_weight: f64,
+}
+
+impl Quadratic for Residual<'_> {
+    #[inline(always)]
+    fn curvature(&self, j: usize) -> f64 {
+        self.columns.curvatures[j]
+    }
+
+    #[inline(always)]
+    fn correlation(&self, state: &[f64], j: usize) -> f64 {
+        let (sum, residuals) = state.split_last().expect("the state ends with a sum");
+        self.working.column(j).dot(residuals) - self.columns.means[j] * sum
+    }
+
+    #[inline(always)]
+    fn shift(&self, state: &mut [f64], j: usize, delta: f64) {
+        let (sum, residuals) = state.split_last_mut().expect("the state ends with a sum");
+        let common =
+            if self.weights.is_some() { 1.0 } else { self.total_weight / residuals.len() as f64 };
+        self.working.column(j).add_to(residuals, -delta * common, self.weights);
+        *sum -= delta * self.columns.means[j] * self.total_weight;
+    }
+}

@@ -1,0 +1,136 @@
+//! The alternation of sweeps and Newton steps, for each form of the quadratic.
+
+use crate::descent::Iterate;
+use crate::error::Result;
+use crate::linalg::larger;
+use crate::newton::{Factored, iterative_step};
+use crate::parallel::Workers;
+use crate::quadratic::{Gram, Quadratic, Residual};
+
+/// Notices when violations have stopped falling.
+pub struct Progress {
+    best: f64,
+    pub idle_rounds: usize,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        Self { best: f64::INFINITY, idle_rounds: 0 }
+    }
+
+    pub fn record(&mut self, violation: f64) {
+        if violation < 0.7 * self.best {
+            *self = Self { best: violation, idle_rounds: 0 };
+        } else {
+            self.idle_rounds += 1;
+        }
+    }
+}
+
+/// Sets the state to `linear - G b`, which carries no old rounding error.
+pub fn restate(gram: &Gram, linear: &[f64], coef: &[f64], state: &mut [f64]) {
+    let mut support = Vec::with_capacity(coef.len());
+    support.extend(coef.iter().copied().enumerate().filter(|&(_, coef)| coef != 0.0));
+    state.copy_from_slice(linear);
+    gram.shift_all(state, &support);
+}
+
+pub struct CovarianceUpdates<'a, 'b> {
+    pub gram: &'a Gram<'b>,
+    pub newton: &'a mut Factored,
+    /// The correlations at zero, if they are fixed.
+    pub linear: Option<&'a [f64]>,
+}
+
+impl CovarianceUpdates<'_, '_> {
+    /// Solves to violations of `slack` or rounding error. Returns the steps taken, at most `budget`.
+    pub fn minimize(
+        self,
+        at: &mut Iterate,
+        alpha: f64,
+        slack: f64,
+        budget: usize,
+        workers: &Workers,
+    ) -> Result<usize> {
+        let Self { gram, newton, linear } = self;
+        let (mut steps, mut progress, mut violators) = (0, Progress::new(), Vec::new());
+        while steps < budget {
+            workers.check()?;
+            let (mut worst, mut support) = (0.0, 0);
+            violators.clear();
+            for j in 0..at.terms.len() {
+                let (violation, free) = (at.excess(gram, j).abs(), at.terms[j].is_free(at.coef[j]));
+                worst = larger(worst, violation);
+                support += usize::from(free);
+                if !free && violation > at.noise {
+                    violators.push((j, violation));
+                }
+            }
+            progress.record(worst);
+            let patience = if worst < 1e3 * at.noise { 2 } else { 50 + at.terms.len() };
+            if steps > 0 && (worst <= slack.max(at.noise) || progress.idle_rounds >= patience) {
+                break;
+            }
+            // Taking the worst first lets it satisfy its correlated neighbours.
+            violators.sort_by(|a, b| b.1.total_cmp(&a.1));
+            at.sweep(gram, violators.iter().map(|&(j, _)| j), 1.0);
+            steps += 1;
+            if violators.len() > 16 + support / 2 {
+                // In a crowd of newcomers many signs are wrong, and sweeps mend those more cheaply.
+                for _ in 0..4.min(budget - steps) {
+                    workers.check()?;
+                    at.sweep(gram, 0..at.terms.len(), 1.0);
+                    steps += 1;
+                }
+            }
+            if steps < budget {
+                let changes = newton.step(gram, at, alpha, violators.is_empty(), workers)?;
+                match linear {
+                    Some(linear) => restate(gram, linear, at.coef, at.state),
+                    None => gram.shift_all(at.state, &changes),
+                }
+                steps += 1;
+            }
+        }
+        Ok(steps)
+    }
+}
+
+/// Sweeps until no violation exceeds `slack`. Returns the steps taken, and whether that happened.
+pub fn residual_updates(
+    quadratic: &Residual,
+    at: &mut Iterate,
+    slack: f64,
+    budget: usize,
+    workers: &Workers,
+) -> Result<(usize, bool)> {
+    const ROUND: usize = 6;
+    let relaxation = crate::tune("RELAX", 1.2);
+    let (mut steps, mut sweeps, mut mark) = (0, 0, f64::INFINITY);
+    let mut progress = Progress::new();
+    while steps < budget {
+        workers.check()?;
+        let worst =
+            at.sweep(quadratic, 0..at.terms.len(), if sweeps == 0 { 1.0 } else { relaxation });
+        (steps, sweeps) = (steps + 1, sweeps + 1);
+        progress.record(worst);
+        if worst <= slack * crate::tune("SLACK", 1.5)
+            || worst < 1e3 * at.noise && progress.idle_rounds > 2 * ROUND
+        {
+            return Ok((steps, true));
+        }
+        if sweeps % ROUND == 1 {
+            if worst > crate::tune("SLOW", 0.1) * mark && steps + 5 < budget {
+                steps += iterative_step(
+                    quadratic,
+                    at,
+                    slack.max(at.noise) / 2.0,
+                    (budget - steps - 4).min(10 + steps),
+                    workers,
+                )?;
+            }
+            mark = worst;
+        }
+    }
+    Ok((steps, false))
+}
