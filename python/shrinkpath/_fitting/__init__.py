@@ -1,0 +1,1 @@
+"""From checked data to results: standardization, grids, folds and the calls to the solver."""

@@ -1,0 +1,68 @@
+"""Gaussian ridge paths from one decomposition."""
+
+import numpy as np
+
+from .._solutions import Solutions
+from .._threads import Runner
+from .._types import Floats
+from .solver import Limit, Problem, SparseRows, too_many_terms
+from .spectrum import Spectrum
+from .strategy import largest_decomposition
+
+# A decomposition costs about as much as this many Cholesky factorizations.
+_FEW_SOLVES = 8
+
+
+def decomposition_pays(problems: list[Problem], alphas: Floats, l1_ratio: float) -> bool:
+    problem = problems[0]
+    if l1_ratio > 0 or problem.options.family != "gaussian":
+        return False
+    if problem.columns.constraints.is_bounded:
+        return False
+    if problem.data.rows is None:
+        # At alpha 0 it picks the solution of least norm, which is the limit of the path.
+        return len(problems) * len(alphas) > _FEW_SOLVES or alphas[-1] == 0
+    matrix = problem.data.rows.matrix
+    return matrix.shape[0] <= min(matrix.shape[1], largest_decomposition(matrix))
+
+
+def _compress(coefs: Floats) -> SparseRows:
+    nonzero = coefs != 0
+    columns = np.broadcast_to(np.arange(coefs.shape[1]), coefs.shape)
+    if nonzero.all():
+        return np.arange(1, len(coefs) + 1) * coefs.shape[1], columns.ravel(), coefs.ravel()
+    return np.cumsum(nonzero.sum(axis=1)), columns[nonzero], coefs[nonzero]
+
+
+def ridge_path(
+    spectrum: Spectrum, target: int, alphas: Floats, runner: Runner, limit: Limit
+) -> Solutions:
+    problem = spectrum.problems[target]
+    with np.errstate(over="ignore", invalid="ignore"):
+        coefs, gaps = spectrum.solve(target, alphas, runner)
+        coefs *= problem.data.response_scale
+        coefs *= problem.columns.factor
+        kept, energy = spectrum.shrinkage(alphas), spectrum.projections[target] ** 2
+        explained = np.minimum((kept * (2 - kept) * energy).sum(axis=1), 1.0)
+        objective = np.maximum(1 - (kept * energy).sum(axis=1), 1e-14) / 2
+        # With no dual bound at alpha 0, exactness to rounding stands in.
+        gaps = gaps / np.where(alphas > 0, alphas, np.inf) / objective
+    steps = np.ones(len(alphas), dtype=np.int64)
+
+    doubtful = ~(gaps <= min(problem.options.tol, 1e-10))
+    if doubtful.any():
+        # Descent is not troubled by columns of very different sizes.
+        redone = problem.descend(alphas[doubtful], 0.0, runner, Limit(), None)
+        coefs[doubtful] = redone.coefs(coefs.shape[1])
+        gaps[doubtful], steps[doubtful] = redone.gaps, redone.steps
+        explained[doubtful] = redone.explained
+
+    reached, reason = slice(None), None
+    if limit.max_nonzero is not None:
+        over = np.count_nonzero(coefs, axis=1) > limit.max_nonzero
+        if over.any():
+            reached, reason = slice(int(over.argmax())), too_many_terms(limit)
+    rows, levels = _compress(coefs[reached]), np.zeros(len(alphas))[reached]
+    return problem.assemble(
+        alphas[reached], rows, levels, gaps[reached], steps[reached], explained[reached], reason
+    )
