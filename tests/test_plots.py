@@ -101,6 +101,9 @@ def test_every_alpha_of_an_unusual_path_is_in_view(alphas):
     for ax in (drawn(result.plot()), drawn(result.path.plot())):
         left, right = ax.get_xlim()
         assert right <= min(alphas) <= max(alphas) <= left
+        points = [(alpha, 0) for alpha in alphas]
+        below, above = (axes.transData.transform(points)[:, 0] for axes in (ax, *ax.child_axes))
+        np.testing.assert_allclose(above, below)
 
 
 def test_a_bad_count_of_labels_is_refused():

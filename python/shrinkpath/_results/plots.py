@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._types import Floats
+from .._types import Floats, Indices
 from .tables import loss_name
 from .text import printable
 
@@ -25,33 +25,40 @@ _LABEL_POINTS = 8
 _COUNT_TICKS = 8
 
 
-def _alpha_axes(path: "Path", ax: Axes | None) -> Axes:
-    """Axes with alpha falling to the right on a log scale, and term counts on top."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(figsize=(8, 4.8), layout="constrained")[1]
-    alphas = path.alphas
+def _use_log_scale(ax: Axes, alphas: Floats) -> None:
     if alphas[-1] > 0:
         ax.set_xscale("log")
     else:
         # Zero has no logarithm, so the scale is linear below the smallest positive decade.
         smallest = alphas[alphas > 0].min() if alphas[0] > 0 else 1.0
         ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(smallest)), linscale=0.5)
+
+
+def _alpha_axes(path: "Path", ax: Axes | None) -> Axes:
+    """Axes with alpha falling to the right on a log scale, and term counts on top."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(8, 4.8), layout="constrained")[1]
+    # Not `secondary_xaxis`, which cannot follow a symlog scale.
+    top = ax.inset_axes((0, 1, 1, 1e-9))
+    top.yaxis.set_visible(False)
+    top.xaxis.tick_top()
+    top.xaxis.set_label_position("top")
+    ax.callbacks.connect("xlim_changed", lambda ax: top.set_xlim(ax.get_xlim()))
+    alphas = path.alphas
+    for axes, label in ((top, "nonzero terms"), (ax, "alpha")):
+        _use_log_scale(axes, alphas)
+        axes.set_xlabel(label)
+
     scale = ax.xaxis.get_transform()
     places = scale.transform(alphas)
-    margin = 0.01 * (places[0] - places[-1]) or 0.5
-    ax.set_xlim(*scale.inverted().transform(np.array([places[0] + margin, places[-1] - margin])))
-    ax.set_xlabel("alpha")
-
     even = np.linspace(places[0], places[-1], _COUNT_TICKS)
     ticks = np.unique(np.abs(places - even[:, None]).argmin(axis=1))
-    top = ax.secondary_xaxis("top")
-    # The scale reaches a secondary axis only when it is drawn, and would then reset the ticks.
-    top.apply_aspect()
     top.set_xticks(alphas[ticks], [f"{count:,}" for count in path.n_nonzero[ticks]])
     top.minorticks_off()
-    top.set_xlabel("nonzero terms")
+    margin = 0.01 * (places[0] - places[-1]) or 0.5
+    ax.set_xlim(*scale.inverted().transform(np.array([places[0] + margin, places[-1] - margin])))
     return ax
 
 
@@ -90,6 +97,16 @@ def _name_ends(ax: Axes, alpha: float, ends: Floats, names: list[str]) -> None:
         )
 
 
+def _by_importance(curves: Floats) -> Indices:
+    """Takes turns between the terms that lead along the path and those largest at its end."""
+    sizes = np.abs(curves)
+    lead = (sizes / sizes.max(axis=0, initial=np.finfo(float).tiny)).sum(axis=1)
+    along, at_end = (
+        np.argsort(np.argsort(-score, kind="stable")) for score in (lead, sizes[:, -1])
+    )
+    return np.lexsort((along, np.minimum(along, at_end)))
+
+
 def plot_path(path: "Path", ax: Axes | None, labels: int) -> Axes:
     if not isinstance(labels, Integral):
         raise TypeError(f"labels must be an integer, not {labels!r}")
@@ -98,8 +115,7 @@ def plot_path(path: "Path", ax: Axes | None, labels: int) -> Axes:
     setting, alphas = path.setting, path.alphas
     columns, coefs = path.solutions.compact(setting.schema.n_features)
     curves = (coefs * setting.scale[columns]).T
-    # Size along the whole path favours terms that enter early over those that overfit late.
-    order = np.argsort(-np.abs(curves).sum(axis=1), kind="stable")
+    order = _by_importance(curves)
     leading, others = order[:labels], order[labels:]
 
     ax = _alpha_axes(path, ax)
