@@ -1,11 +1,11 @@
 """Gaussian problems whose answers are known without a solver, or from scikit-learn's."""
 
 import numpy as np
-import oracle
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import enet_path, lars_path
 
+import oracle
 import shrinkpath as sp
 
 

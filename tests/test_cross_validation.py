@@ -1,13 +1,13 @@
 """Cross-validation equals explicit refits, however the folds are given."""
 
 import numpy as np
-import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import model_selection
 from sklearn.model_selection import KFold
 
+import oracle
 import shrinkpath as sp
 
 

@@ -1,13 +1,13 @@
 """Logistic and Poisson paths: hard data, labels, scorings and refusals."""
 
 import numpy as np
-import oracle
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold
 
+import oracle
 import shrinkpath as sp
 
 

@@ -3,7 +3,6 @@
 import json
 import pathlib
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.model_selection import PredefinedSplit

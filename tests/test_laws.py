@@ -3,12 +3,12 @@
 import copy
 
 import numpy as np
-import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
+import oracle
 import shrinkpath as sp
 
 ALPHAS = [0.5, 0.1, 0.03]

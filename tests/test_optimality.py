@@ -3,12 +3,12 @@
 import warnings
 
 import numpy as np
-import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+import oracle
 import shrinkpath as sp
 
 STORAGES = {

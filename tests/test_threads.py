@@ -7,9 +7,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import oracle
 import pytest
 
+import oracle
 import shrinkpath as sp
 from shrinkpath import _native
 
