@@ -1,13 +1,14 @@
 """Fast, certified ridge, lasso and elastic-net paths."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._api import cross_validate_path, fit_path
-from ._fitting.convergence import ConvergenceWarning
 from ._native import __version__
 from ._results import CVResult, Model, Path, load
+from ._streaming import Moments
 
 if TYPE_CHECKING:
+    from ._api import cross_validate_path, fit_path
     from ._estimators import (
         ElasticNet,
         ElasticNetCV,
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
         Ridge,
         RidgeCV,
     )
+    from ._fitting.convergence import ConvergenceWarning
+    from ._streaming import Moments
 
 __all__ = [
     "CVResult",
@@ -33,6 +36,8 @@ __all__ = [
     "LogisticElasticNet",
     "LogisticElasticNetCV",
     "Model",
+    "Moments",
+    "Moments",
     "Path",
     "PoissonElasticNet",
     "PoissonElasticNetCV",
@@ -44,14 +49,20 @@ __all__ = [
     "load",
 ]
 
+_HOMES = {
+    "ConvergenceWarning": "._fitting.convergence",
+    "Moments": "._streaming",
+    "cross_validate_path": "._api",
+    "fit_path": "._api",
+}
+
 
 def __getattr__(name: str) -> Any:
-    """The estimators import scikit-learn, so they are loaded on first use."""
+    """Serving a model needs nothing that fits one, so the rest is loaded on first use."""
     if name not in __all__:
         raise AttributeError(f"module 'shrinkpath' has no attribute {name!r}")
-    from . import _estimators
-
-    return getattr(_estimators, name)
+    globals()[name] = getattr(import_module(_HOMES.get(name, "._estimators"), __name__), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

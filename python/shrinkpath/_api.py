@@ -6,8 +6,8 @@ from ._fitting.cross_validation import cross_validate
 from ._fitting.options import Options
 from ._fitting.path import fit_paths
 from ._fitting.scoring import Scoring
-from ._input import read_dataset
 from ._results import CVResult, Path
+from ._streaming import read_fold_source, read_source
 
 
 def fit_path(
@@ -42,7 +42,7 @@ def fit_path(
 
     Parameters
     ----------
-    X, y : arrays, sparse matrices or data frames
+    X, y : arrays, sparse matrices, data frames or Dask collections; or `Moments` as X, with no y
     l1_ratio : from 0 (ridge) to 1 (lasso)
     alphas : how many automatic alphas, or the alphas themselves in any order
     eps : smallest over largest automatic alpha; by default 1e-4 if n > p, else 1e-2
@@ -75,7 +75,7 @@ def fit_path(
         n_jobs=n_jobs,
         progress=progress,
     )
-    data = read_dataset(X, y, family=family, sample_weight=sample_weight, offset=offset)
+    data = read_source(X, y, options, sample_weight=sample_weight, offset=offset)
     return fit_paths(data, options)[0]
 
 
@@ -94,6 +94,7 @@ def cross_validate_path(
     """Fit a path, and estimate each alpha's loss on held-out rows.
 
     Takes every option of `fit_path`. `l1_ratio` may be a list, whose values share the folds.
+    X may be a list of `Moments`, with no y: each is then a fold.
     An automatic grid grows while the least loss lies at its small end and is still falling.
 
     Parameters
@@ -104,7 +105,6 @@ def cross_validate_path(
     random_state : seeds the shuffle when `cv` is a number
     """
     checked = Options(**options)
-    data = read_dataset(X, y, family=checked.family, sample_weight=sample_weight, offset=offset)
-    return cross_validate(
-        data, checked, cv=cv, groups=groups, scoring=scoring, random_state=random_state
-    )
+    folding = {"cv": cv, "groups": groups, "scoring": scoring, "random_state": random_state}
+    data = read_fold_source(X, y, checked, sample_weight=sample_weight, offset=offset, **folding)
+    return cross_validate(data, checked, **folding)[0]

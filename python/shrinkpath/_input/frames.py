@@ -7,16 +7,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Matrix
 from .levels import level_name
 from .messages import listing
 from .numeric import as_numbers, is_dask, is_missing, to_storage
+from .sparse import read_sparse
+
+# Up to these lengths, a dict encodes a column sooner than its library can start to.
+_FEW_ROWS = 200
+_FEW_POLARS_ROWS = 2000
 
 
 class Block(NamedTuple):
     """Numeric columns of one type."""
 
     names: list[str]
-    values: NDArray[Any]
+    values: Matrix
 
 
 class Categories(NamedTuple):
@@ -53,7 +59,22 @@ class Frame:
             raise ValueError(f"X has duplicate column names: {listing(repeated)}")
         self._frame: Any = nw.from_native(X, eager_only=True)
         self.n_rows: int = len(self._frame)
-        self._types = list(self._frame.schema.values())
+        self._native = X
+        self._is_pandas: bool = self._frame.implementation.is_pandas_like()
+        self._types = self._pandas_types() if self._is_pandas else self._frame.schema.dtypes()
+
+    def _pandas_types(self) -> list[Any]:
+        """Translates each distinct type once: narwhals takes microseconds for every column."""
+        import narwhals.stable.v2 as nw
+
+        types = self._native.dtypes.tolist()
+        known: dict[Any, Any] = {}
+        for key, dtype in zip(self._keys, types, strict=True):
+            if dtype not in known:
+                # Objects are judged by their values, later.
+                plain = isinstance(dtype, np.dtype) and dtype.kind == "O"
+                known[dtype] = nw.Object() if plain else self._frame.get_column(key).dtype
+        return [known[dtype] for dtype in types]
 
     def require(self, names: Sequence[str]) -> None:
         if missing := [name for name in names if name not in self._positions]:
@@ -67,7 +88,7 @@ class Frame:
             name
             for name, dtype in zip(self.names, self._types, strict=True)
             if type(dtype) in categorical
-            or (type(dtype) is nw.Object and _starts_with_text(self._column(name).to_native()))
+            or (type(dtype) is nw.Object and _starts_with_text(self._column(name)))
         ]
 
     def numbers(self, names: Sequence[str]) -> list[Block]:
@@ -84,20 +105,22 @@ class Frame:
                 if values.dtype.kind in "biuf":
                     blocks.append(Block(group, to_storage(values)))
                     continue
+            if kind is nw.Unknown and self._is_pandas:
+                sparse, group = self._sparse_numbers(group)
+                blocks.extend(sparse)
             blocks.extend(Block([name], self._odd_numbers(name)[:, None]) for name in group)
         return blocks
 
     def categories(self, name: str) -> Categories:
         import narwhals.stable.v2 as nw
 
-        column = self._column(name)
         try:
-            codes, found = _factorize(column)
+            codes, found = _factorize(self._column(name), self._is_pandas)
         except TypeError as error:
             raise TypeError(f"column {name!r} of X cannot be read as categories: {error}") from None
-        if (absent := codes < 0).any():
+        if codes.size and codes[row := codes.argmin()] < 0:
             raise ValueError(
-                f"X contains a missing value in column {name!r}, row {absent.argmax()}; give such "
+                f"X contains a missing value in column {name!r}, row {row}; give such "
                 'rows a level of their own, or drop them. (pandas.read_csv takes "None" and "NA" '
                 "for missing values unless keep_default_na=False.)"
             )
@@ -105,18 +128,38 @@ class Frame:
         return Categories(codes, list(map(level_name, found)), declared)
 
     def _column(self, name: str) -> Any:
-        return self._frame.get_column(self._keys[self._positions[name]])
+        return self._native[self._keys[self._positions[name]]]
 
     def _select(self, names: list[str]) -> Any:
         if names == self.names:
             return self._frame
         return self._frame[:, [self._positions[name] for name in names]]
 
+    def _sparse_numbers(self, names: list[str]) -> tuple[list[Block], list[str]]:
+        """Blocks for those of pandas's sparse columns that leave out zeros, and the other names."""
+        from pandas import SparseDtype
+
+        types = self._native.dtypes.tolist()
+        by_type: dict[Any, list[str]] = {}
+        others: list[str] = []
+        for name in names:
+            dtype = types[self._positions[name]]
+            if isinstance(dtype, SparseDtype) and dtype.kind in "biuf" and dtype.fill_value in {0}:
+                by_type.setdefault(dtype.subtype, []).append(name)
+            else:
+                others.append(name)
+        blocks = [
+            Block(group, read_sparse(self._select(group).to_native().sparse.to_coo()))
+            for group in by_type.values()
+        ]
+        return blocks, others
+
     def _odd_numbers(self, name: str) -> NDArray[Any]:
         """A column of objects, decimals or booleans with gaps; or the reason that it is refused."""
         import narwhals.stable.v2 as nw
 
-        column, argument = self._column(name), f"column {name!r} of X"
+        column = self._frame.get_column(self._keys[self._positions[name]])
+        argument = f"column {name!r} of X"
         dtype = self._types[self._positions[name]]
         if dtype.is_temporal():
             raise TypeError(
@@ -138,24 +181,32 @@ def _starts_with_text(objects: Any) -> bool:
     return isinstance(next((value for value in objects if not is_missing(value)), None), str)
 
 
-def _factorize(column: Any) -> tuple[NDArray[Any], list[Any]]:
+def _factorize(column: Any, is_pandas: bool) -> tuple[NDArray[Any], list[Any]]:
     """Codes, -1 where a value is missing, and the values that occur. narwhals has no such call."""
-    native = column.to_native()
-    if column.implementation.is_pandas_like():
-        codes, found = native.factorize()
+    if hasattr(type(column), "to_pylist"):
+        if len(column) <= _FEW_ROWS:
+            return _factorize_list(column.to_pylist())
+        if hasattr(column.type, "index_type"):
+            column = column.cast(column.type.value_type)  # drops levels that never occur
+        encoded = column.dictionary_encode(null_encoding="mask").combine_chunks()
+        return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
+    if len(column) <= _FEW_ROWS:
+        return _factorize_list(column.to_list())
+    if is_pandas:
+        codes, found = column.factorize()
         return np.asarray(codes), found.tolist()
-    if column.implementation.is_pyarrow():
-        if hasattr(native.type, "value_type") and hasattr(native.type, "index_type"):
-            native = native.cast(native.type.value_type)  # drops levels that never occur
-        encoded = native.combine_chunks().dictionary_encode()
-        indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-        return indices.to_numpy(), encoded.dictionary.to_pylist()
     import polars as pl
 
-    text = native.cast(pl.String) if native.dtype in (pl.Categorical, pl.Enum) else native
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum) or len(column) <= _FEW_POLARS_ROWS:
+        return _factorize_list(column.to_list())
+    text = column.cast(pl.String)
     found = text.drop_nulls().unique()
-    if text.dtype == pl.String:
-        physical = text.cast(pl.Enum(found)).to_physical().cast(pl.Int32)
-    else:
-        physical = text.replace_strict(found, range(len(found)), default=None).cast(pl.Int32)
+    physical = text.cast(pl.Enum(found)).to_physical().cast(pl.Int32)
     return physical.fill_null(-1).to_numpy(), found.to_list()
+
+
+def _factorize_list(values: list[Any]) -> tuple[NDArray[Any], list[Any]]:
+    codes = dict.fromkeys(values, -1)
+    found = [value for value in codes if type(value) is str or not is_missing(value)]
+    codes.update(zip(found, range(len(found)), strict=True))
+    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values)), found

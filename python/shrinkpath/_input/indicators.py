@@ -18,16 +18,19 @@ Codes = Mapping[str, NDArray[Any]]
 def assemble(spans: Spans, blocks: list[Block], codes: Codes, shape: tuple[int, int]) -> Matrix:
     if len(blocks) == 1 and not codes:
         return blocks[0].values
+    dense = [(names, values) for names, values in blocks if isinstance(values, np.ndarray)]
     # The storage does not depend on the rows, so neither do the bits of a prediction.
-    if shape[1] > max(100, 6 * len(spans)):
+    if len(dense) < len(blocks) or shape[1] > max(100, 6 * len(spans)):
         return _sparse(spans, blocks, codes, shape)
-    return _dense(spans, blocks, codes, shape)
+    return _dense(spans, dense, codes, shape)
 
 
-def _dense(spans: Spans, blocks: list[Block], codes: Codes, shape: tuple[int, int]) -> Matrix:
-    dtype = np.result_type(np.bool_, *(block.values.dtype for block in blocks))
+def _dense(
+    spans: Spans, blocks: list[tuple[list[str], NDArray[Any]]], codes: Codes, shape: tuple[int, int]
+) -> Matrix:
+    dtype = np.result_type(np.bool_, *{values.dtype for _, values in blocks})
     if dtype == np.int16:  # int8 beside uint8
-        unsigned = [block.values for block in blocks if block.values.dtype == np.uint8]
+        unsigned = [values for _, values in blocks if values.dtype == np.uint8]
         small = all(values.max(initial=0) < 128 for values in unsigned)
         dtype = np.dtype(np.int8 if small else np.float32)
     n_rows = shape[0]
@@ -35,24 +38,21 @@ def _dense(spans: Spans, blocks: list[Block], codes: Codes, shape: tuple[int, in
     matrix = cells.reshape(shape, order="F")
     for names, values in blocks:
         matrix[:, [spans[name].start for name in names]] = values
-    rows = np.arange(n_rows)
-    for name, levels in codes.items():
-        cells[((levels + spans[name].start) * n_rows + rows)[levels >= 0]] = 1
+    if codes:
+        levels = np.array(list(codes.values()))
+        starts = np.array([spans[name].start for name in codes])[:, None]
+        cells[((levels + starts) * n_rows + np.arange(n_rows))[levels >= 0]] = 1
     return matrix
 
 
 def _sparse(spans: Spans, blocks: list[Block], codes: Codes, shape: tuple[int, int]) -> Matrix:
-    numeric = {
-        name: column
-        for block in blocks
-        for name, column in zip(block.names, block.values.T, strict=True)
-    }
+    numeric = {name: (values, at) for names, values in blocks for at, name in enumerate(names)}
     counts = np.zeros(shape[1] + 1, np.uintp)
     for name, span in spans.items():
         counts[span.start + 1 : span.stop + 1] = (
             np.bincount(codes[name] + 1, minlength=len(span) + 1)[1:]
             if name in codes
-            else np.count_nonzero(numeric[name])
+            else len(_stored(*numeric[name])[0])
         )
     starts = np.cumsum(counts, dtype=np.uintp)
     values, rows = np.ones(starts[-1]), np.empty(starts[-1], np.uint32)
@@ -62,6 +62,14 @@ def _sparse(spans: Spans, blocks: list[Block], codes: Codes, shape: tuple[int, i
             # The rows with no level sort first.
             rows[start:stop] = np.argsort(codes[name], kind="stable")[shape[0] - (stop - start) :]
         else:
-            rows[start:stop] = stored = np.flatnonzero(numeric[name])
-            values[start:stop] = numeric[name][stored]
+            rows[start:stop], values[start:stop] = _stored(*numeric[name])
     return SparseColumns(values, rows, starts, shape)
+
+
+def _stored(matrix: Matrix, column: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The rows and values of a column's entries."""
+    if isinstance(matrix, SparseColumns):
+        entries = slice(*matrix.starts[column : column + 2].tolist())
+        return matrix.rows[entries], matrix.values[entries]
+    rows = np.flatnonzero(matrix[:, column])
+    return rows, matrix[rows, column]

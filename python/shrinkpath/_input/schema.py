@@ -186,7 +186,7 @@ class Schema:
 
 
 def _is_series_by_name(value: Any) -> bool:
-    index = getattr(value, "index", None)
+    index: Any = getattr(value, "index", None)
     return hasattr(index, "equals") and value.ndim == 1 and isinstance(next(iter(index), 0), str)
 
 

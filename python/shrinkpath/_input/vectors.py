@@ -123,11 +123,15 @@ def distinct_labels(labels: NDArray[Any], argument: str) -> NDArray[Any]:
         ) from None
 
 
-def read_groups(groups: object, n_rows: int) -> Indices:
-    """Codes from 0, in the sorted order of the labels."""
+def read_labelled_groups(groups: object, n_rows: int) -> tuple[Indices, list[Any]]:
+    """Each row's position among the sorted labels, and those labels."""
     labels = read_labels(groups, n_rows, "groups")
     distinct = distinct_labels(labels, "groups")
     if labels.dtype.kind != "O":
-        return np.searchsorted(distinct, labels)
+        return np.searchsorted(distinct, labels), distinct.tolist()
     codes = {label: code for code, label in enumerate(distinct)}
-    return np.fromiter(map(codes.__getitem__, labels), np.intp, n_rows)
+    return np.fromiter(map(codes.__getitem__, labels), np.intp, n_rows), distinct.tolist()
+
+
+def read_groups(groups: object, n_rows: int) -> Indices:
+    return read_labelled_groups(groups, n_rows)[0]
