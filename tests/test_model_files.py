@@ -257,3 +257,44 @@ def test_a_bad_destination_is_named(tmp_path):
         model.save(tmp_path / "absent" / "model.json")
     with pytest.raises(ValueError, match="not a regular file"):
         model.save(tmp_path)
+
+
+@settings(quick, max_examples=150)
+@given(
+    st.fixed_dictionaries(
+        {
+            "family": st.sampled_from(["gaussian", "binomial", "poisson"]),
+            "l1_ratio": st.sampled_from([0, 0.3, 1]),
+            "standardize": st.booleans(),
+            "fit_intercept": st.booleans(),
+            "penalty_factor": st.sampled_from([None, [0, 1, 2, 1], [np.inf, 0.1, 0, 1]]),
+            "bounds": st.none() | st.tuples(st.floats(-0.5, 0), st.floats(0, 0.5)),
+        }
+    )
+)
+def test_whatever_a_fit_returns_passes_the_checks_of_loading(options):
+    X, y = problem()
+    X = np.column_stack([X * [1, 7, 0.01] + [0, 3, 0], np.full(len(X), 0.1)])
+    path = sp.fit_path(X, y > 0, alphas=[10, 0.01, 0], **options)
+    for index in range(3):
+        model = path.model(index)
+        assert reloaded(model).predict(X).tobytes() == model.predict(X).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        ("Ridge", "given"),
+        ("LogisticElasticNet", "given"),
+        ("RidgeCV", "cross-validation"),
+        ("PoissonElasticNetCV", "cross-validation"),
+        ("ElasticNetIC", "information criterion"),
+    ],
+)
+def test_an_estimator_records_how_it_chose_alpha(name, method, tmp_path):
+    X, y = problem()
+    estimator = getattr(sp, name)().fit(X, np.minimum(y, 1))
+    estimator.save(tmp_path / "model.json")
+    model = sp.load(tmp_path / "model.json")
+    assert model.selection["method"] == method
+    np.testing.assert_array_equal(model.coef, estimator.coef_.ravel())

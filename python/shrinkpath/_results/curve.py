@@ -4,6 +4,9 @@ import numpy as np
 
 from .._types import Floats
 
+# Leave-one-out has a fold for each row, so its losses are worked on this many at a time.
+_BLOCK = 50_000
+
 
 def mean_and_error(fold_losses: Floats, fold_weights: Floats) -> tuple[Floats, Floats]:
     """The weighted mean of each column of `fold_losses`, and its standard error.
@@ -20,11 +23,15 @@ def mean_and_error(fold_losses: Floats, fold_weights: Floats) -> tuple[Floats, F
         mean = np.einsum("f,fa->a", shares, fold_losses)
         # In units of the mean, losses near either end of the float range can be squared.
         unit = np.where(mean == 0, 1.0, np.abs(mean))
-        deviations = fold_losses - mean
-        deviations /= unit
-        deviations *= deviations
-        variance = np.einsum("f,fa->a", shares, deviations) / max(len(shares) - 1, 1)
-        error = unit * np.sqrt(variance)
+        variance = np.zeros_like(mean)
+        step = max(1, _BLOCK // len(shares))
+        for first in range(0, len(mean), step):
+            block = slice(first, first + step)
+            deviations = fold_losses[:, block] / unit[block]
+            deviations -= np.sign(mean[block])
+            deviations *= deviations
+            variance[block] = np.einsum("f,fa->a", shares, deviations)
+        error = unit * np.sqrt(variance / max(len(shares) - 1, 1))
     finite = np.isfinite(mean)
     return np.where(finite, mean, np.inf), np.where(finite, error, np.inf)
 
