@@ -1,6 +1,7 @@
 """Seeded synthetic data, for the asv suite and the comparison with peers."""
 
 import numpy as np
+from scipy.sparse import csc_array
 
 
 def make_data(n, p, *, terms=10, shared=0.0, lagged=0.0, density=None, family="gaussian"):
@@ -40,9 +41,6 @@ def _dense(rng, n, p, shared, lagged):
 
 
 def _sparse(rng, n, p, density):
-    # Imported here so that scipy does not count towards the peak memory of dense benchmarks.
-    from scipy.sparse import csc_array
-
     # Columns differ in how full they are, and none is empty.
     fullness = rng.lognormal(-0.5, 1, p)
     counts = 1 + rng.poisson(max(n * density - 1, 0) * fullness)
