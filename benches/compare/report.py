@@ -20,7 +20,7 @@ def header():
 
 
 def _digits(value):
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value < 1 else f"{value:.1f}"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.1f}"
 
 
 def _time(timing, best=None):
@@ -63,6 +63,7 @@ def summary(results):
 
 def draw(results, file):
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     figure = Figure(figsize=(8, 1.5 + 0.42 * len(results)), layout="constrained")
     ax, rows = figure.subplots(), np.arange(len(results))
@@ -74,8 +75,11 @@ def draw(results, file):
     ax.axvline(1, color="black", linewidth=0.8)
     ax.set_yticks(rows, [f"{result.name}\n{result.work.shape}" for result in results], fontsize=8)
     ax.set(xscale="log", ylim=(len(results) - 0.4, -0.6))
-    ax.set_xlim(right=1.3 * ax.get_xlim()[1])
+    # Room for the labels, on the left too where a peer is ahead.
+    least, most = ax.dataLim.intervalx
+    ax.set_xlim(least / (1.6 if least < 1 else 1), most * 1.5)
     ax.set_xlabel("Time of the faster of glmnet and scikit-learn, over shrinkpath's (one thread)")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}x")
     ax.xaxis.set_minor_formatter("")
     ax.spines[["top", "right"]].set_visible(False)
