@@ -138,6 +138,13 @@ def test_max_nonzero_selects_the_least_penalized_model_of_that_size():
     assert (path.n_nonzero[path.alphas < model.alpha] > 2).all()
 
 
+def test_a_model_can_be_taken_by_index():
+    path = sp.fit_path(*problem(), alphas=3)
+    np.testing.assert_array_equal(path.model(-1).coef, path.coefs[2])
+    with pytest.raises(IndexError, match="3 alphas"):
+        path.model(3)
+
+
 def test_a_model_shares_no_array_with_its_path():
     path = sp.fit_path(*problem("binomial"), family="binomial")
     model = path.select(max_nonzero=3)
@@ -173,6 +180,11 @@ def test_a_loss_that_is_not_finite_never_wins_and_ties_go_to_the_larger_alpha(ba
     assert result.alpha_min == result.alpha_1se == 0.5
     with pytest.raises(ValueError, match="not finite at any alpha"):
         curve_of([[bad] * 4, [1] * 4])
+
+
+def test_losses_near_the_largest_float_still_choose():
+    result = curve_of([[np.inf, 1.79e308, 1.79e308, 1.79e308], [1, 1.7e308, 1e308, 1.5e308]])
+    assert (result.alpha_min, result.alpha_1se) == (0.25, 0.5)
 
 
 @pytest.mark.parametrize("unit", [1e-300, 1, 1e300])

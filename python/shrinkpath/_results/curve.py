@@ -41,5 +41,7 @@ def choose(mean_loss: Floats, std_error: Floats) -> tuple[int, int]:
     best = int(mean_loss.argmin())
     if not np.isfinite(mean_loss[best]):
         raise ValueError("the cross-validated loss is not finite at any alpha; check `scoring`")
-    within = np.isfinite(mean_loss) & (mean_loss <= mean_loss[best] + std_error[best])
+    # Python floats overflow to infinity without a warning.
+    ceiling = float(mean_loss[best]) + float(std_error[best])
+    within = np.isfinite(mean_loss) & (mean_loss <= ceiling)
     return best, int(within.argmax())

@@ -136,7 +136,10 @@ class Path(Fitted):
         fold_share: Floats | None = None,
     ) -> Model:
         """The model at `alphas[index]`. `selection` is its record of how alpha was chosen."""
-        index = range(len(self.alphas))[index]
+        count = len(self.alphas)
+        if not -count <= index < count:
+            raise IndexError(f"index {index} is out of range for a path of {count} alphas")
+        index %= count
         return Model(
             setting=self.setting.copy(),
             coef=self.solutions.coef(index, self.setting.schema.n_features),
