@@ -149,6 +149,12 @@ def test_an_automatic_grid_is_extended_until_the_curve_turns_or_flattens():
     assert result.mean_loss.min() < 1.05 * refit_losses(X, y, folds, [0]).mean()
 
 
+def test_leave_one_out_extends_its_grid_too():
+    X, y = oracle.make_data(150, 12, correlation=0.9999, noise=1e-4)
+    best = sp.RidgeCV(np.geomspace(1e-14, 1, 100)).fit(X, y).cv_result_.mean_loss.min()
+    assert sp.RidgeCV().fit(X, y).cv_result_.mean_loss.min() < 1.05 * best
+
+
 def test_given_alphas_are_never_extended():
     X, y = oracle.make_data(150, 12, noise=1e-4)
     result = sp.cross_validate_path(X, y, alphas=[0.1, 1])

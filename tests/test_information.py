@@ -118,3 +118,14 @@ def test_a_constant_y_gets_the_null_model(n):
     assert np.isfinite(fitted.criterion_).all()
     assert not fitted.coef_.any()
     assert fitted.intercept_ == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("l1_ratio", [1, 0.5, 0])
+def test_an_automatic_grid_is_extended_while_the_criterion_falls(l1_ratio):
+    X, y = oracle.make_data(150, 12, correlation=0.999, noise=1e-4)
+    fitted = sp.ElasticNetIC(l1_ratio).fit(X, y)
+    assert fitted.alpha_ < sp.fit_path(X, y, l1_ratio=l1_ratio).alphas[-1]
+    assert np.mean((y - fitted.predict(X)) ** 2) < 2e-8
+    given = sp.ElasticNetIC(l1_ratio, alphas=fitted.alphas_).fit(X, y)
+    assert_allclose(fitted.df_, given.df_, atol=1e-6)
+    assert_allclose(fitted.criterion_, given.criterion_, rtol=1e-5)

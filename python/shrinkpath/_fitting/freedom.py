@@ -28,6 +28,8 @@ _LARGEST_SIDE = 5000
 def degrees_of_freedom(
     data: Dataset | MomentData, problem: Problem, solved: Solutions, l1_ratio: float, runner: Runner
 ) -> Floats:
+    if not len(solved.alphas):
+        return np.empty(0)
     if decomposition_pays([problem], solved.alphas, l1_ratio):
         shares: Floats = decompose([problem], runner).shrinkage(solved.alphas).sum(axis=1)
         return shares

@@ -8,6 +8,7 @@ With v the noise variance, RSS the weighted residual sum of squares and df the d
 where c is 2 for "aic", log(n) for "bic", and log(n) + log(q) for "ebic". The first two are the
 formula of scikit-learn's `LassoLarsIC`. The last is the extended BIC with gamma = 1/2, in the form
 that charges 2 gamma log(q) for each degree of freedom; q counts the penalized candidates.
+An automatic grid grows while the least criterion lies at its small end and is still falling.
 
 Weights are frequencies: n is the larger of their sum and the count of positive ones, and RSS is n
 times the weighted mean squared residual. Scale weights to sum to 1 if only their ratios matter.
@@ -35,7 +36,9 @@ from .._threads import Runner
 from .._types import Floats
 from .columns import inverse
 from .convergence import missed_gaps, warn_of
+from .cross_validation import is_still_falling
 from .freedom import degrees_of_freedom
+from .grid import continuation
 from .moment_data import MomentData
 from .options import Options
 from .path import grid_of, limit_of, set_up, solve, to_path
@@ -43,6 +46,7 @@ from .progress import Progress
 from .solver import Limit, Problem
 
 CRITERIA = ("aic", "bic", "ebic")
+_MOST_DECADES = 10
 # A share of the variance of y below this is rounding error.
 _ROUNDING = 1e-13
 # The scaled lasso's guesses of the noise's deviation over that of y, solved a row at a time.
@@ -60,30 +64,43 @@ class Criteria(NamedTuple):
 def information_criteria(
     data: Dataset | MomentData, options: Options, criterion: str, noise_variance: float | None
 ) -> Criteria:
-    l1_ratio, quiet = options.l1_ratio, Runner(options.threads)
+    l1_ratio, limit, quiet = options.l1_ratio, limit_of(options), Runner(options.threads)
     with Progress(options.progress, options.n_alphas, "alpha") as progress:
         runner = Runner(options.threads, progress.show)
         (problem,) = set_up(data, options, runner)
         alphas = grid_of(problem, l1_ratio, runner, classical=False)
-        (solved,) = solve([problem], [alphas], l1_ratio, runner, limit_of(options))
+        (solved,) = solve([problem], [alphas], l1_ratio, runner, limit)
         path = to_path(data, problem, l1_ratio, solved)
         df = degrees_of_freedom(data, problem, solved, l1_ratio, quiet)
         progress.finish(options.n_alphas)
 
     # Variances are handled as shares of that of y, whose square may not fit in a float.
-    n, scale, fits = problem.n_rows, problem.data.response_scale, [solved]
+    n, scale = problem.n_rows, problem.data.response_scale
+    noise_fits: list[Solutions] = []
     if noise_variance is None:
-        share = max(_noise_share(problem, solved, quiet, fits), _ROUNDING)
+        share = max(_noise_share(problem, solved, quiet, noise_fits), _ROUNDING)
         deviation = math.sqrt(share) * scale
     else:
         deviation = math.sqrt(noise_variance)
-    warn_of(missed_gaps(fits), options)
-
     charges = {"aic": 2, "bic": math.log(n), "ebic": math.log(n) + _log_candidates(problem)}
-    with np.errstate(over="ignore"):
-        misfit = n * (np.sqrt(_unexplained(problem, solved)) * scale / deviation) ** 2
-    values = n * (math.log(2 * math.pi) + 2 * math.log(deviation)) + misfit
-    return Criteria(path, values + charges[criterion] * df, df, noise_variance or deviation**2)
+
+    def costs() -> Floats:
+        with np.errstate(over="ignore"):
+            misfit = n * (np.sqrt(_unexplained(problem, solved)) * scale / deviation) ** 2
+        total: Floats = misfit + charges[criterion] * df
+        return total
+
+    for _ in range(_MOST_DECADES if options.is_automatic else 0):
+        if solved.stop_reason or not is_still_falling(solved.alphas, costs()):
+            break
+        alphas, start = continuation(solved.alphas), _last_coef(problem, solved)
+        (more,) = solve([problem], [alphas], l1_ratio, quiet, limit, start[None])
+        df = np.append(df, degrees_of_freedom(data, problem, more, l1_ratio, quiet))
+        solved = solved.followed_by(more)
+
+    warn_of(missed_gaps([solved, *noise_fits]), options)
+    values = n * (math.log(2 * math.pi) + 2 * math.log(deviation)) + costs()
+    return Criteria(Path(path.setting, solved), values, df, noise_variance or deviation**2)
 
 
 def _log_candidates(problem: Problem) -> float:
