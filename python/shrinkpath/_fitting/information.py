@@ -36,7 +36,6 @@ from .._threads import Runner
 from .._types import Floats
 from .columns import inverse
 from .convergence import missed_gaps, warn_of
-from .cross_validation import is_still_falling
 from .freedom import degrees_of_freedom
 from .grid import continuation
 from .moment_data import MomentData
@@ -47,6 +46,8 @@ from .solver import Limit, Problem
 
 CRITERIA = ("aic", "bic", "ebic")
 _MOST_DECADES = 10
+# A criterion is flat once a factor of ten in alpha gains less than this. A term costs at least 2.
+_FLAT = 1.0
 # A share of the variance of y below this is rounding error.
 _ROUNDING = 1e-13
 # The scaled lasso's guesses of the noise's deviation over that of y, solved a row at a time.
@@ -91,7 +92,7 @@ def information_criteria(
         return total
 
     for _ in range(_MOST_DECADES if options.is_automatic else 0):
-        if solved.stop_reason or not is_still_falling(solved.alphas, costs()):
+        if solved.stop_reason or not _is_falling(solved.alphas, costs()):
             break
         alphas, start = continuation(solved.alphas), _last_coef(problem, solved)
         (more,) = solve([problem], [alphas], l1_ratio, quiet, limit, start[None])
@@ -101,6 +102,13 @@ def information_criteria(
     warn_of(missed_gaps([solved, *noise_fits]), options)
     values = n * (math.log(2 * math.pi) + 2 * math.log(deviation)) + costs()
     return Criteria(Path(path.setting, solved), values, df, noise_variance or deviation**2)
+
+
+def _is_falling(alphas: Floats, costs: Floats) -> bool:
+    if len(alphas) < 2 or costs.argmin() < len(costs) - 1 or not alphas[-2] > alphas[-1] > 1e-280:
+        return False
+    decade_before = max(np.count_nonzero(alphas >= 10 * alphas[-1]) - 1, 0)
+    return bool(costs[decade_before] > costs[-1] + _FLAT)
 
 
 def _log_candidates(problem: Problem) -> float:
