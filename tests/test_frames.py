@@ -72,6 +72,7 @@ def test_levels_are_those_that_occur_in_one_order_for_every_categorical_type(n):
         pa.concat_tables([table[:7], table[7:]]),
         pl.DataFrame(columns).cast({"town": pl.Enum(declared)}),
         pl.DataFrame(columns).cast({"town": pl.Categorical}),
+        pa.table(pl.DataFrame(columns).cast({"town": pl.Categorical})),
     ]:
         model = fit(X, y)
         assert model.feature_names == FEATURES
@@ -237,6 +238,14 @@ def test_names_that_are_not_text_still_match_by_name():
     assert model.feature_names == list("012345")
     assert model.coef[0] == 0
     assert_allclose(model.predict(numbered.iloc[:, ::-1]), model.predict(X))
+
+
+@pytest.mark.parametrize("name", ["", "index", "collect", "column_names", "^a.*$", "*", "größe"])
+def test_any_text_is_a_name(frame, name):
+    columns = {name: ["x", "y", "y"], "other": [1.0, 2.0, 4.0], name + name + "!": [0, 1, 0]}
+    model = fit(frame(columns), [1, 2, 3])
+    assert model.feature_names == [f"{name}[x]", f"{name}[y]", "other", name + name + "!"]
+    assert_allclose(model.predict(frame(dict(reversed(columns.items())))), [1, 2, 3], atol=0.05)
 
 
 def test_a_bare_array_is_matched_by_position_unless_there_are_categories(frame):

@@ -23,7 +23,7 @@ class RowBlocks(NamedTuple):
 
 def no_rows(X: Any) -> Any:
     """An in-memory X with the collection's columns and no rows."""
-    if not hasattr(type(X), "ndim"):
+    if not (_is_array(X) or hasattr(type(X), "divisions")):
         raise TypeError(f"X must be a Dask array or data frame, not {type(X).__name__}")
     if X.ndim != 2:
         raise not_a_matrix(X.shape if _is_array(X) else (X.ndim,))

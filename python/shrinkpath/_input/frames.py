@@ -8,14 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._types import Matrix
+from .factorizing import factorize
 from .levels import level_name
 from .messages import listing
 from .numeric import as_numbers, is_dask, is_missing, to_storage
 from .sparse import read_sparse
-
-# Up to these lengths, a dict encodes a column sooner than its library can start to.
-_FEW_ROWS = 200
-_FEW_POLARS_ROWS = 2000
 
 
 class Block(NamedTuple):
@@ -44,11 +41,14 @@ class Frame:
     def __init__(self, X: Any) -> None:
         import narwhals.stable.v2 as nw
 
-        if hasattr(X, "column_names"):
+        # Attributes are looked up on the type, because pandas offers each column as one.
+        X = nw.to_native(X, pass_through=True)
+        if hasattr(type(X), "column_names"):
+            import pyarrow
+
+            X = pyarrow.table(X)  # it may be a record batch
             self._keys = X.column_names
-            if not nw.dependencies.is_pyarrow_table(X) and hasattr(X, "to_struct_array"):
-                X = nw.dependencies.get_pyarrow().table(X)  # a record batch
-        elif hasattr(X, "collect") and not hasattr(X, "shape"):
+        elif hasattr(type(X), "collect"):
             raise TypeError("X is a lazy frame, which is never loaded silently: call X.collect()")
         else:
             self._keys = X.columns.tolist() if hasattr(X.columns, "tolist") else X.columns
@@ -98,9 +98,9 @@ class Frame:
         by_type: dict[Any, list[str]] = {}
         for name in names:
             by_type.setdefault(type(self._types[self._positions[name]]), []).append(name)
-        blocks = []
+        blocks, not_in_numpy = [], (nw.Decimal, nw.Int128, nw.UInt128)
         for kind, group in by_type.items():
-            if kind is nw.Boolean or (kind.is_numeric() and kind not in (nw.Decimal, nw.Int128)):
+            if kind is nw.Boolean or (kind.is_numeric() and kind not in not_in_numpy):
                 values = self._select(group).to_numpy()
                 if values.dtype.kind in "biuf":
                     blocks.append(Block(group, to_storage(values)))
@@ -115,7 +115,7 @@ class Frame:
         import narwhals.stable.v2 as nw
 
         try:
-            codes, found = _factorize(self._column(name), self._is_pandas)
+            codes, found = factorize(self._column(name), self._is_pandas)
         except TypeError as error:
             raise TypeError(f"column {name!r} of X cannot be read as categories: {error}") from None
         if codes.size and codes[row := codes.argmin()] < 0:
@@ -172,41 +172,10 @@ class Frame:
             if not self.n_rows or column.null_count() < self.n_rows:
                 raise TypeError(f"{argument} must hold numbers, but has type {dtype}")
             return np.full(self.n_rows, np.nan)
-        if type(dtype) is nw.Int128:
+        if type(dtype) in (nw.Int128, nw.UInt128):
             column = column.cast(nw.Float64)
         return to_storage(as_numbers(column.to_native(), argument))
 
 
 def _starts_with_text(objects: Any) -> bool:
     return isinstance(next((value for value in objects if not is_missing(value)), None), str)
-
-
-def _factorize(column: Any, is_pandas: bool) -> tuple[NDArray[Any], list[Any]]:
-    """Codes, -1 where a value is missing, and the values that occur. narwhals has no such call."""
-    if hasattr(type(column), "to_pylist"):
-        if len(column) <= _FEW_ROWS:
-            return _factorize_list(column.to_pylist())
-        if hasattr(column.type, "index_type"):
-            column = column.cast(column.type.value_type)  # drops levels that never occur
-        encoded = column.dictionary_encode(null_encoding="mask").combine_chunks()
-        return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
-    if len(column) <= _FEW_ROWS:
-        return _factorize_list(column.to_list())
-    if is_pandas:
-        codes, found = column.factorize()
-        return np.asarray(codes), found.tolist()
-    import polars as pl
-
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum) or len(column) <= _FEW_POLARS_ROWS:
-        return _factorize_list(column.to_list())
-    text = column.cast(pl.String)
-    found = text.drop_nulls().unique()
-    physical = text.cast(pl.Enum(found)).to_physical().cast(pl.Int32)
-    return physical.fill_null(-1).to_numpy(), found.to_list()
-
-
-def _factorize_list(values: list[Any]) -> tuple[NDArray[Any], list[Any]]:
-    codes = dict.fromkeys(values, -1)
-    found = [value for value in codes if type(value) is str or not is_missing(value)]
-    codes.update(zip(found, range(len(found)), strict=True))
-    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values)), found

@@ -16,7 +16,11 @@ _REFUSED_KINDS = {"M": "dates", "m": "durations", "V": "records"}
 
 
 def is_dask(value: object) -> bool:
-    return hasattr(type(value), "__dask_graph__")
+    kind: Any = type(value)
+    # An xarray object has the method even when it is in memory, and then has no graph.
+    return hasattr(kind, "__dask_graph__") and (
+        kind.__module__.startswith("dask") or kind.__dask_graph__(value) is not None
+    )
 
 
 def is_missing(value: object) -> bool:
@@ -41,8 +45,8 @@ def as_array(value: object, argument: str) -> NDArray[Any]:
         return value
     if is_dask(value):
         raise TypeError(
-            f"{argument} is a Dask collection, which is never loaded silently. Give X and every "
-            f"per-row argument as Dask collections, or call {argument}.compute()"
+            f"{argument} is a Dask collection, which is never loaded silently. It needs an X that is one "
+            f"too and a Gaussian fit; otherwise call {argument}.compute()"
         )
     if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.ma.is_masked(value):
         where = place(np.argwhere(value.mask)[0])
