@@ -155,6 +155,17 @@ def test_leave_one_out_extends_its_grid_too():
     assert sp.RidgeCV().fit(X, y).cv_result_.mean_loss.min() < 1.05 * best
 
 
+@pytest.mark.parametrize("shape", [(60, 6), (20, 50)])
+def test_leave_one_out_survives_a_row_that_only_an_unpenalized_column_explains(shape):
+    X, y = oracle.make_data(*shape)
+    X[:, 0] = np.arange(len(y)) == 0
+    options = {"alphas": [100, 1, 0.01], "standardize": False}
+    fitted = sp.RidgeCV(penalty_factor={"x0": 0}, **options).fit(X, y)
+    others = sp.RidgeCV(**options).fit(X[1:, 1:], y[1:]).cv_result_.fold_losses
+    assert_allclose(fitted.cv_result_.fold_losses[-len(others) :], others, rtol=1e-6)
+    assert (fitted.cv_result_.mean_loss < 2 * y.var()).all()
+
+
 def test_given_alphas_are_never_extended():
     X, y = oracle.make_data(150, 12, noise=1e-4)
     result = sp.cross_validate_path(X, y, alphas=[0.1, 1])

@@ -107,7 +107,7 @@ def information_criteria(
 def _is_falling(alphas: Floats, costs: Floats) -> bool:
     if len(alphas) < 2 or costs.argmin() < len(costs) - 1 or not alphas[-2] > alphas[-1] > 1e-280:
         return False
-    decade_before = max(np.count_nonzero(alphas >= 10 * alphas[-1]) - 1, 0)
+    decade_before = max(int(np.count_nonzero(alphas >= 10 * alphas[-1])) - 1, 0)
     return bool(costs[decade_before] > costs[-1] + _FLAT)
 
 
