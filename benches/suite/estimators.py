@@ -2,33 +2,33 @@
 
 import numpy as np
 
+# Imported once here, since asv forks each benchmark from the process that imported the suite.
+import sklearn.base  # noqa: F401
+
 import shrinkpath as sp
 
 from .base import SHAPES, SIZES, Benchmark, data_for
 
 _FEW_FITS = {"cv": 3, "alphas": 10}
-# Each estimator's class, family and options. RidgeCV is leave-one-out.
+# Each estimator's family and options. RidgeCV is leave-one-out.
 ESTIMATORS = {
-    cls.__name__: (cls, family, options)
-    for cls, family, options in [
-        (sp.Ridge, "gaussian", {}),
-        (sp.Lasso, "gaussian", {"alpha": 0.02}),
-        (sp.ElasticNet, "gaussian", {"alpha": 0.05}),
-        (sp.RidgeCV, "gaussian", {}),
-        (sp.LassoCV, "gaussian", {"cv": 3}),
-        (sp.ElasticNetCV, "gaussian", _FEW_FITS),
-        (sp.ElasticNetIC, "gaussian", {}),
-        (sp.LogisticElasticNet, "binomial", {}),
-        (sp.LogisticElasticNetCV, "binomial", _FEW_FITS),
-        (sp.PoissonElasticNet, "poisson", {}),
-        (sp.PoissonElasticNetCV, "poisson", _FEW_FITS),
-    ]
+    "Ridge": ("gaussian", {}),
+    "Lasso": ("gaussian", {"alpha": 0.02}),
+    "ElasticNet": ("gaussian", {"alpha": 0.05}),
+    "RidgeCV": ("gaussian", {}),
+    "LassoCV": ("gaussian", {"cv": 3}),
+    "ElasticNetCV": ("gaussian", _FEW_FITS),
+    "ElasticNetIC": ("gaussian", {}),
+    "LogisticElasticNet": ("binomial", {}),
+    "LogisticElasticNetCV": ("binomial", _FEW_FITS),
+    "PoissonElasticNet": ("poisson", {}),
+    "PoissonElasticNetCV": ("poisson", _FEW_FITS),
 }
 
 
 def _unfitted(name, shape):
-    cls, family, options = ESTIMATORS[name]
-    return cls(n_jobs=1, **options), *data_for(shape, family=family)
+    family, options = ESTIMATORS[name]
+    return getattr(sp, name)(n_jobs=1, **options), *data_for(shape, family=family)
 
 
 class Fit(Benchmark):
