@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from ._native import __version__
 from ._results import CVResult, Model, Path, load
-from ._streaming import Moments
 
 if TYPE_CHECKING:
     from ._api import cross_validate_path, fit_path
@@ -36,7 +35,6 @@ __all__ = [
     "LogisticElasticNet",
     "LogisticElasticNetCV",
     "Model",
-    "Moments",
     "Moments",
     "Path",
     "PoissonElasticNet",

@@ -45,8 +45,8 @@ def as_array(value: object, argument: str) -> NDArray[Any]:
         return value
     if is_dask(value):
         raise TypeError(
-            f"{argument} is a Dask collection, which is never loaded silently. It needs an X that is one "
-            f"too and a Gaussian fit; otherwise call {argument}.compute()"
+            f"{argument} is a Dask collection, which is never loaded silently. Only a Gaussian fit "
+            f"on a Dask X reads it in blocks; otherwise call {argument}.compute() first"
         )
     if isinstance(value, np.ndarray) and hasattr(value, "mask") and np.ma.is_masked(value):
         where = place(np.argwhere(value.mask)[0])
