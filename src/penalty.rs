@@ -1,5 +1,7 @@
 //! The penalty and bounds of each coefficient, in internal units.
 
+use crate::linalg::larger;
+
 /// The penalty `l1 |b| + l2 b^2 / 2` on `lower <= b <= upper`, where `lower <= 0 <= upper`.
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
@@ -74,10 +76,13 @@ impl Term {
     /// Minimizes `curvature b^2 / 2 - pull b + penalty(b)` by soft thresholding.
     #[inline]
     pub fn minimizer(&self, pull: f64, curvature: f64) -> f64 {
-        if pull.abs() <= self.l1 {
-            return 0.0;
-        }
-        ((pull - self.l1.copysign(pull)) / (curvature + self.l2)).max(self.lower).min(self.upper)
+        let shrunk = pull.abs() - self.l1;
+        let free = if shrunk > 0.0 {
+            (shrunk * (curvature + self.l2).recip()).copysign(pull)
+        } else {
+            0.0
+        };
+        -larger(-self.upper, -larger(self.lower, free))
     }
 }
 

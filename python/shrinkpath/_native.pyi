@@ -51,7 +51,7 @@ def merge_moments(
 
 def sketch(
     matrix: Matrix, origin: Floats, reach: Floats, runner: Runner
-) -> tuple[NDArray[np.int8], Floats, Floats]:
+) -> tuple[NDArray[np.uint16], Floats, Floats]:
     """Dense columns in 8 bits, with each one's step and rounding error."""
 
 def predict(

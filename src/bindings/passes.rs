@@ -98,7 +98,7 @@ pub fn sketch<'py>(
     origin: Floats,
     reach: Floats,
     runner: Runner,
-) -> PyResult<(Bound<'py, PyArray1<i8>>, Vector<'py>, Vector<'py>)> {
+) -> PyResult<(Bound<'py, PyArray1<u16>>, Vector<'py>, Vector<'py>)> {
     let design = matrix.design()?;
     let (origin, reach) = (sized(&origin, design.shape().1)?, sized(&reach, design.shape().1)?);
     let SketchParts { codes, step, error } =

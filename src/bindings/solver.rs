@@ -15,7 +15,7 @@ use crate::penalty::Penalty;
 use crate::problem::{Generalized, LeastSquares, Limits, Problem};
 use crate::quadratic::Gram;
 
-type SketchArrays<'py> = (PyReadonlyArray1<'py, i8>, Floats<'py>, Floats<'py>, Floats<'py>);
+type SketchArrays<'py> = (PyReadonlyArray1<'py, u16>, Floats<'py>, Floats<'py>, Floats<'py>);
 
 /// The fields of the Python class of the same name.
 #[derive(FromPyObject)]

@@ -78,6 +78,12 @@ fn write_lines<T: Copy + Into<f64>>(
                     target[k] = convert(k, line[k]);
                 }
             }
+            (Some(line), Some(target), Pick::List(list)) => {
+                let (list, target) = (&list[..len], &mut target[..len]);
+                for k in 0..len {
+                    target[k] = convert(k, line[list[k]]);
+                }
+            }
             (_, _, Pick::Span { start, .. }) => {
                 for k in 0..len {
                     target[k] = convert(k, line[start + k]);
@@ -155,9 +161,12 @@ impl<'a> Columns<'a> {
         if let (Design::Dense(Dense::F64(x)), None, None) = (self.design, self.center, self.factor)
             && let (Pick::Span { start: top, len: height }, Pick::Span { start, len }) =
                 (rows, self.pick)
-            && x.strides().contains(&1)
+            && let view = x.slice_move(s![top..top + height, start..start + len])
+            && !view.is_empty()
+            && view.strides()[usize::from(self.is_row_major())] == 1
+            && height > 1
         {
-            return Ok(x.slice_move(s![top..top + height, start..start + len]));
+            return Ok(view);
         }
         filled(buffer, (rows.count(), self.count()), self.is_row_major(), |out| {
             self.write(rows, None, out)
@@ -170,13 +179,13 @@ impl<'a> Columns<'a> {
         if self.is_row_major() { (TILE / run, run) } else { (run, TILE / run) }
     }
 
-    /// A pass that leaves `outputs` numbers for each column. `visit` folds a tile of some rows
-    /// into its columns' numbers, and `merge` joins the numbers of two sets of rows.
+    /// A pass that leaves `outputs` numbers for each column. `visit` folds a tile, given its rows
+    /// and first column, into those numbers, and `merge` joins the numbers of two sets of rows.
     pub(super) fn reduce_tiles(
         &self,
         outputs: usize,
         workers: &Workers,
-        visit: impl Fn(ArrayView2<f64>, Range<usize>, ArrayViewMut2<f64>) + Sync,
+        visit: impl Fn(ArrayView2<f64>, Range<usize>, usize, ArrayViewMut2<f64>) + Sync,
         merge: impl Fn(ArrayViewMut2<f64>, ArrayView2<f64>),
     ) -> Result<Array2<f64>> {
         let (height, width) = self.tile_shape();
@@ -190,7 +199,12 @@ impl<'a> Columns<'a> {
                 let part = self.part(strip.clone()).part(columns.clone());
                 for rows in split(rows.clone(), height) {
                     let tile = part.tile(rows.clone().into(), &mut buffer)?;
-                    visit(tile, rows, partial.slice_mut(s![.., columns.clone()]));
+                    visit(
+                        tile,
+                        rows,
+                        strip.start + columns.start,
+                        partial.slice_mut(s![.., columns.clone()]),
+                    );
                 }
             }
             Ok((strip, partial))

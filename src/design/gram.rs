@@ -12,7 +12,7 @@ use crate::linalg::{add_lower_gram, add_product, mirror_lower, sum};
 use crate::parallel::{Workers, split};
 
 /// The side of the block of results that one task makes.
-const BLOCK: usize = 512;
+const BLOCK: usize = 528;
 /// Multiply-adds of a matrix product in the time of one element read from memory.
 const PRODUCTS_PER_READ: usize = 8;
 /// Multiply-adds of a matrix product in the time of one scattered update.
@@ -30,12 +30,12 @@ impl Stack<'_> {
         self.columns.count() + self.targets.map_or(0, |targets| targets.count()) + 1
     }
 
-    /// Some of the columns on `rows`, each row times its root weight.
+    /// Some of the columns on `rows`, each row times its factor.
     fn tile<'b>(
         &self,
         range: Range<usize>,
         rows: Pick,
-        roots: &[f64],
+        factors: &[f64],
         buffer: &'b mut Vec<f64>,
     ) -> Result<ArrayView2<'b, f64>> {
         filled(buffer, (rows.count(), range.len()), self.columns.is_row_major(), |mut out| {
@@ -44,12 +44,12 @@ impl Stack<'_> {
                 let (start, end) = (range.start.max(offset), range.end.min(offset + part.count()));
                 if start < end {
                     let target = out.slice_mut(s![.., start - range.start..end - range.start]);
-                    part.part(start - offset..end - offset).write(rows, Some(roots), target);
+                    part.part(start - offset..end - offset).write(rows, Some(factors), target);
                 }
                 offset += part.count();
             }
             if range.end > offset {
-                out.column_mut(range.len() - 1).assign(&ndarray::aview1(roots));
+                out.column_mut(range.len() - 1).assign(&ndarray::aview1(factors));
             }
         })
     }
@@ -81,19 +81,32 @@ impl Stack<'_> {
         let run = |(chunk, (left, right)): (Range<usize>, &(Range<usize>, Range<usize>))| {
             let mut partial = zero_matrix(left.len(), right.len())?;
             let (mut left_buffer, mut right_buffer) = (Vec::new(), Vec::new());
-            for block in split(chunk, (TILE / left.len().max(right.len())).clamp(128, 512)) {
+            for block in split(
+                chunk,
+                (TILE / left.len().max(right.len())).clamp(crate::tune("KC", 128.0) as usize, 512),
+            ) {
                 workers.check()?;
                 let rows = rows.part(block);
-                let mut roots = rows.gather(weights);
-                roots.iter_mut().for_each(|weight| *weight = weight.sqrt());
-                let tile = self.tile(left.clone(), rows, &roots, &mut left_buffer)?;
+                let mut factors = rows.gather(weights);
+                if left != right && right.end <= self.columns.count() {
+                    // With the whole weight on the left, packed columns are read in place.
+                    let weighted = self.tile(left.clone(), rows, &factors, &mut left_buffer)?;
+                    add_product(
+                        partial.view_mut(),
+                        weighted.t(),
+                        self.columns.part(right.clone()).tile(rows, &mut right_buffer)?,
+                    );
+                    continue;
+                }
+                factors.iter_mut().for_each(|weight| *weight = weight.sqrt());
+                let tile = self.tile(left.clone(), rows, &factors, &mut left_buffer)?;
                 if left == right {
                     add_lower_gram(partial.view_mut(), tile);
                 } else {
                     add_product(
                         partial.view_mut(),
                         tile.t(),
-                        self.tile(right.clone(), rows, &roots, &mut right_buffer)?,
+                        self.tile(right.clone(), rows, &factors, &mut right_buffer)?,
                     );
                 }
             }

@@ -109,7 +109,8 @@ impl Columns<'_> {
                         coef[lane] = coefs[[lane, position]] * factor;
                         owed[lane] += coef[lane] * center;
                     }
-                    if coef != [0.0; N] {
+                    // Raw columns may hold a NaN, which must show even at a coefficient of zero.
+                    if coef != [0.0; N] || self.center.is_none() {
                         for (&row, value) in rows.iter().zip(values) {
                             let total = &mut totals[row as usize];
                             (0..N).for_each(|lane| total[lane] += coef[lane] * value);
@@ -132,7 +133,7 @@ impl Columns<'_> {
             return self.reduce_tiles(
                 vectors.nrows(),
                 workers,
-                |tile, rows, out| add_product(out, vectors.slice(s![.., rows]), tile),
+                |tile, rows, _, out| add_product(out, vectors.slice(s![.., rows]), tile),
                 |mut total, part| total += &part,
             );
         };

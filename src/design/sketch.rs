@@ -8,19 +8,21 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
-use super::dense::{TASK, filled};
+use super::dense::TASK;
 use super::{Columns, Design};
 use crate::error::{Result, zero_matrix, zeros};
 use crate::linalg::integer::{CodePairs, LANES, ValuePairs, WIDTH, panel_products, round};
-use crate::linalg::{dot, max_abs, sum, vectorized};
+use crate::linalg::{dot, larger, max_abs, sum, vectorized};
 use crate::parallel::{Workers, split};
 
 const LARGEST_CODE: f64 = 127.0;
+/// Rows encoded at a time from column-major data.
+const COLUMN_RUN: usize = 512;
 
 /// What a `Sketch` borrows.
 pub struct SketchParts {
     /// Panels of `WIDTH` columns, each a run of `CodePairs`.
-    pub codes: Vec<i8>,
+    pub codes: Vec<u16>,
     pub step: Vec<f64>,
     /// |e| for each column, in steps.
     pub error: Vec<f64>,
@@ -28,22 +30,82 @@ pub struct SketchParts {
 
 #[derive(Clone, Copy)]
 pub struct Sketch<'a> {
-    pub codes: &'a [i8],
+    pub codes: &'a [u16],
     pub origin: &'a [f64],
     pub step: &'a [f64],
     pub error: &'a [f64],
 }
 
+/// A value in steps as a code, and the square of what that loses.
 #[inline(always)]
-fn encode_pairs(upper: &[f64], lower: &[f64], errors: &mut [f64], pairs: &mut [u16]) {
-    let encode = |value: f64| {
-        let (rounded, code) = round(value.clamp(-LARGEST_CODE, LARGEST_CODE));
-        (code as u8, (value - rounded) * (value - rounded))
-    };
-    for (((&upper, &lower), error), pair) in upper.iter().zip(lower).zip(errors).zip(pairs) {
-        let (upper, lower) = (encode(upper), encode(lower));
-        *error += upper.1 + lower.1;
-        *pair = u16::from_ne_bytes([upper.0, lower.0]);
+fn encode(value: f64) -> (u32, f64) {
+    let (rounded, code) = round(-larger(-LARGEST_CODE, -larger(-LARGEST_CODE, value)));
+    (code as u32 & 0xff, (value - rounded) * (value - rounded))
+}
+
+/// Some columns of the sketch, as they are being made.
+struct Strip<'a> {
+    origin: &'a [f64],
+    per_step: &'a [f64],
+    squared_errors: &'a mut [f64],
+    /// Each panel is `depth` pairs of rows.
+    panels: &'a mut [[u16; WIDTH]],
+    depth: usize,
+}
+
+impl Strip<'_> {
+    /// Encodes a tile that starts at an even row.
+    #[inline(always)]
+    fn add(&mut self, tile: ArrayView2<f64>, first_row: usize, pairs: &mut [u16]) {
+        let (height, width) = tile.dim();
+        let (origin, per_step, errors) =
+            (&self.origin[..width], &self.per_step[..width], &mut self.squared_errors[..width]);
+        if tile.row(0).as_slice().is_none() {
+            for (j, column) in tile.columns().into_iter().enumerate() {
+                let mut losses = [0.0; COLUMN_RUN];
+                let mut codes = [0; COLUMN_RUN];
+                for ((value, code), loss) in column
+                    .as_slice()
+                    .expect("tiles are contiguous one way")
+                    .iter()
+                    .zip(&mut codes)
+                    .zip(&mut losses)
+                {
+                    let encoded = encode((value - origin[j]) * per_step[j]);
+                    (*code, *loss) = (encoded.0 as u8, encoded.1);
+                }
+                errors[j] += sum(&losses[..height]);
+                let lines = &mut self.panels[j / WIDTH * self.depth + first_row / 2..]
+                    [..height.div_ceil(2)];
+                lines
+                    .iter_mut()
+                    .zip(codes.as_chunks().0)
+                    .for_each(|(line, &pair)| line[j % WIDTH] = u16::from_ne_bytes(pair));
+            }
+            return;
+        }
+        let row = |i: usize| {
+            if i < height {
+                &tile.row(i).to_slice().expect("checked above")[..width]
+            } else {
+                origin
+            }
+        };
+        for i in (0..height).step_by(2) {
+            let (upper, lower, codes) =
+                (&row(i)[..width], &row(i + 1)[..width], &mut pairs[..width]);
+            for j in 0..width {
+                let (upper, lower) = (
+                    encode((upper[j] - origin[j]) * per_step[j]),
+                    encode((lower[j] - origin[j]) * per_step[j]),
+                );
+                errors[j] += upper.1 + lower.1;
+                codes[j] = u16::from_le((upper.0 | lower.0 << 8) as u16);
+            }
+            for (panel, line) in pairs.as_chunks().0.iter().enumerate() {
+                self.panels[panel * self.depth + (first_row + i) / 2] = *line;
+            }
+        }
     }
 }
 
@@ -56,48 +118,36 @@ impl SketchParts {
             .map(|&reach| if reach > 1e-300 { reach / LARGEST_CODE } else { 1.0 })
             .collect();
         let per_step: Vec<f64> = step.iter().map(|step| step.recip()).collect();
-        let columns =
-            Columns { center: Some(origin), factor: Some(&per_step), ..Columns::raw(design) };
+        let columns = Columns::raw(design);
         let depth = n_rows.div_ceil(2);
-        let mut codes = zeros::<i8>(count.div_ceil(WIDTH) * depth * size_of::<CodePairs>())?;
+        let mut codes = zeros::<u16>(count.next_multiple_of(WIDTH) * depth)?;
         let mut error = vec![0.0; count];
 
-        let (height, strip) = if columns.is_row_major() { (16, 1024) } else { (256, 64) };
-        let panels =
-            bytemuck::cast_slice_mut::<i8, CodePairs>(&mut codes).chunks_mut(strip / WIDTH * depth);
+        let (height, strip) = if columns.is_row_major() { (16, 1024) } else { (COLUMN_RUN, 64) };
+        let panels = codes.as_chunks_mut::<WIDTH>().0.chunks_mut(strip / WIDTH * depth);
         let tasks: Vec<_> = (0..).step_by(strip).zip(panels.zip(error.chunks_mut(strip))).collect();
-        let run = |(first, (panels, errors)): (usize, (&mut [CodePairs], &mut [f64]))| {
-            let (width, mut buffer) = (errors.len(), Vec::new());
-            let (blank, mut pairs) = (vec![0.0; width], vec![0; width.next_multiple_of(WIDTH)]);
-            for rows in split(0..n_rows, height) {
-                filled(&mut buffer, (rows.len(), width), true, |tile| {
-                    columns.part(first..first + width).write(rows.clone().into(), None, tile)
-                })?;
-                for (pair, lines) in
-                    (rows.start / 2..).zip(buffer[..rows.len() * width].chunks(2 * width))
-                {
-                    let (upper, lower) = lines.split_at(width);
+        let run =
+            |(first, (panels, squared_errors)): (usize, (&mut [[u16; WIDTH]], &mut [f64]))| {
+                let (range, mut buffer) = (first..first + squared_errors.len(), Vec::new());
+                let mut pairs = vec![0; range.len().next_multiple_of(WIDTH)];
+                let mut strip = Strip {
+                    origin: &origin[range.clone()],
+                    per_step: &per_step[range.clone()],
+                    squared_errors,
+                    panels,
+                    depth,
+                };
+                for rows in split(0..n_rows, height) {
+                    let tile =
+                        columns.part(range.clone()).tile(rows.clone().into(), &mut buffer)?;
                     vectorized(
                         #[inline(always)]
-                        || {
-                            encode_pairs(
-                                upper,
-                                if lower.is_empty() { &blank } else { lower },
-                                errors,
-                                &mut pairs,
-                            )
-                        },
+                        || strip.add(tile, rows.start, &mut pairs),
                     );
-                    for (panel, &line) in
-                        bytemuck::cast_slice::<u16, CodePairs>(&pairs).iter().enumerate()
-                    {
-                        panels[panel * depth + pair] = line;
-                    }
                 }
-            }
-            errors.iter_mut().for_each(|error| *error = error.sqrt());
-            Ok(())
-        };
+                strip.squared_errors.iter_mut().for_each(|error| *error = error.sqrt());
+                Ok(())
+            };
         workers.fold(tasks, 2 * n_rows * count, run, |()| ())?;
         Ok(Self { codes, step, error })
     }
@@ -160,7 +210,7 @@ impl Sketch<'_> {
                 )
             })
             .collect();
-        let panels = bytemuck::cast_slice::<i8, CodePairs>(self.codes);
+        let panels = bytemuck::cast_slice::<u16, CodePairs>(self.codes);
         let run = |(first, mut out): (usize, ArrayViewMut2<f64>)| {
             let mut lines: Vec<&mut [f64]> = out
                 .rows_mut()
@@ -200,7 +250,7 @@ impl Sketch<'_> {
         let mut out = zero_matrix(vectors.nrows(), count)?;
         let strip = (TASK / depth).clamp(WIDTH, 1024).next_multiple_of(WIDTH);
         let tasks = (0..).step_by(strip).zip(out.axis_chunks_iter_mut(Axis(1), strip)).collect();
-        workers.fold(tasks, self.codes.len() * groups.len() / 6, run, |()| ())?;
+        workers.fold(tasks, self.codes.len() * groups.len() / 3, run, |()| ())?;
         Ok((out, rounded.iter().map(|vector| vector.margin).collect()))
     }
 }

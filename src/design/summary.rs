@@ -1,5 +1,7 @@
 //! Each column's mean, deviation and covariance with a target, in one pass.
 
+use std::array::from_fn;
+
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
 use super::sparse::Filled;
@@ -44,7 +46,7 @@ fn join(a: Sums, b: Sums) -> Sums {
 }
 
 #[inline(always)]
-fn column_sums(column: &[f64], weights: &[f64], target: &[f64]) -> Sums {
+fn column_sums(column: &[f64], origin: f64, weights: &[f64], target: &[f64]) -> Sums {
     let (blocks, rest) = column.as_chunks::<8>();
     let mut lanes = [[0.0; 8]; 4];
     for ((d, w), t) in blocks.iter().zip(weights.as_chunks::<8>().0).zip(target.as_chunks::<8>().0)
@@ -52,36 +54,68 @@ fn column_sums(column: &[f64], weights: &[f64], target: &[f64]) -> Sums {
         for i in 0..8 {
             let sums = [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]];
             [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]] =
-                accumulate(sums, d[i], w[i], t[i]);
+                accumulate(sums, d[i] - origin, w[i], t[i]);
         }
     }
     let sums = (0..8)
         .fold([0.0; 4], |sums, i| join(sums, [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]]));
     (column.len() - rest.len()..column.len())
-        .fold(sums, |sums, i| accumulate(sums, column[i], weights[i], target[i]))
+        .fold(sums, |sums, i| accumulate(sums, column[i] - origin, weights[i], target[i]))
 }
 
 #[inline(always)]
-fn add_row([a, b, c, d]: [&mut [f64]; 4], row: &[f64], weight: f64, target: f64) {
-    for ((((a, b), c), d), &value) in a.iter_mut().zip(b).zip(c).zip(d).zip(row) {
-        [*a, *b, *c, *d] = accumulate([*a, *b, *c, *d], value, weight, target);
+fn add_rows<const N: usize>(
+    [a, b, c, d]: [&mut [f64]; 4],
+    mut rows: [&[f64]; N],
+    origin: &[f64],
+    weights: &[f64],
+    target: &[f64],
+) {
+    let len = origin.len();
+    let (a, b, c, d) = (&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]);
+    let (weights, target): ([f64; N], [f64; N]) = (from_fn(|i| weights[i]), from_fn(|i| target[i]));
+    rows.iter_mut().for_each(|row| *row = &row[..len]);
+    for j in 0..len {
+        let mut sums = [a[j], b[j], c[j], d[j]];
+        for i in 0..N {
+            sums = accumulate(sums, rows[i][j] - origin[j], weights[i], target[i]);
+        }
+        [a[j], b[j], c[j], d[j]] = sums;
     }
 }
 
 #[inline(always)]
-fn add_tile(tile: ArrayView2<f64>, weights: &[f64], target: &[f64], mut out: ArrayViewMut2<f64>) {
-    const CONTIGUOUS: &str = "tiles and their sums are contiguous";
+fn add_tile(
+    tile: ArrayView2<f64>,
+    origin: &[f64],
+    weights: &[f64],
+    target: &[f64],
+    mut out: ArrayViewMut2<f64>,
+) {
+    const CONTIGUOUS: &str = "tiles and their sums are contiguous along one axis";
     let mut lines = out.rows_mut().into_iter().map(|line| line.into_slice().expect(CONTIGUOUS));
     let [a, b, c, d] = [(); 4].map(|()| lines.next().expect("there are four sums"));
-    if tile.is_standard_layout() && tile.ncols() > 1 {
-        for (i, row) in tile.as_slice().expect(CONTIGUOUS).chunks_exact(tile.ncols()).enumerate() {
-            add_row([a, b, c, d], row, weights[i], target[i]);
-        }
-    } else {
+    if tile.column(0).as_slice().is_some() && tile.nrows() > 1 {
         for (j, column) in tile.columns().into_iter().enumerate() {
-            let sums = column_sums(column.as_slice().expect(CONTIGUOUS), weights, target);
+            let sums =
+                column_sums(column.as_slice().expect(CONTIGUOUS), origin[j], weights, target);
             [a[j], b[j], c[j], d[j]] = join([a[j], b[j], c[j], d[j]], sums);
         }
+        return;
+    }
+    let row = |i: usize| tile.row(i).to_slice().expect(CONTIGUOUS);
+    let whole = tile.nrows() / 4 * 4;
+    for i in (0..whole).step_by(4) {
+        add_rows(
+            [a, b, c, d],
+            [row(i), row(i + 1), row(i + 2), row(i + 3)],
+            origin,
+            &weights[i..],
+            &target[i..],
+        );
+    }
+    for i in whole..tile.nrows() {
+        add_rows([a, b, c, d], [row(i)], origin, &weights[i..], &target[i..]);
     }
 }
 
@@ -149,13 +183,14 @@ fn dense_sums(
     workers: &Workers,
 ) -> Result<(Vec<f64>, Array2<f64>)> {
     let origin = columns.origins((0..columns.n_rows()).into(), weights)?;
-    let sums = Columns { center: Some(&origin), ..columns }.reduce_tiles(
+    let sums = columns.reduce_tiles(
         4,
         workers,
-        |tile, rows, out| {
+        |tile, rows, first, out| {
+            let origin = &origin[first..first + tile.ncols()];
             vectorized(
                 #[inline(always)]
-                || add_tile(tile, &weights[rows.clone()], &target[rows], out),
+                || add_tile(tile, origin, &weights[rows.clone()], &target[rows], out),
             );
         },
         |total, part| {
@@ -189,7 +224,7 @@ fn sparse_sums(
         let stored_at =
             |k: usize| rows.binary_search(&(sample[k] as u32)).map_or(0.0, |at| values[at]);
         let origin = sample_mean(&sample, weights, stored_at);
-        (origin, column_sums(filled.fill(sparse, column, origin).1, weights, target))
+        (origin, column_sums(filled.fill(sparse, column, origin).1, 0.0, weights, target))
     };
     let run = |strip: std::ops::Range<usize>| {
         let mut filled = Filled::default();

@@ -1,5 +1,7 @@
 //! The columns that the solver is working on, packed where that pays.
 
+use std::cmp::Reverse;
+
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder, s};
 
 use super::sparse::{SparseCopy, sparse_dot};
@@ -22,6 +24,8 @@ pub struct WorkingSet<'a> {
     all: Columns<'a>,
     members: Vec<usize>,
     store: Store,
+    n_rows: usize,
+    by_length: Vec<usize>,
 }
 
 /// The stored values of one packed column. A sparse column still owes its centre.
@@ -85,7 +89,7 @@ impl<'a> WorkingSet<'a> {
             Design::Dense(_) => Store::Dense(Vec::new()),
             Design::Sparse(sparse) => Store::Sparse(SparseCopy::new(sparse.n_rows)),
         };
-        Self { all, members: Vec::new(), store }
+        Self { all, members: Vec::new(), store, n_rows: all.n_rows(), by_length: Vec::new() }
     }
 
     pub fn all(&self) -> Columns<'a> {
@@ -119,15 +123,17 @@ impl<'a> WorkingSet<'a> {
     pub fn column(&self, position: usize) -> Column<'_> {
         match &self.store {
             Store::InPlace => unreachable!("only packed columns are read one by one"),
-            Store::Dense(values) => {
-                let n_rows = values.len() / self.members.len();
-                Column::Dense(&values[position * n_rows..][..n_rows])
-            }
+            Store::Dense(values) => Column::Dense(&values[position * self.n_rows..][..self.n_rows]),
             Store::Sparse(copy) => {
                 let (rows, values) = copy.view().column(position);
                 Column::Sparse(rows, values)
             }
         }
+    }
+
+    /// The members, longest first. Loops of equal length in a row are predicted far better.
+    pub fn by_length(&self) -> Vec<usize> {
+        self.by_length.clone()
     }
 
     /// What is still to be subtracted from `column(position)`.
@@ -143,10 +149,13 @@ impl<'a> WorkingSet<'a> {
             .chain(added.iter().copied())
             .collect();
         let (n_rows, count) = (self.all.n_rows(), self.members.len());
+        self.by_length = (0..count).collect();
         let mut new = self.all.only(added);
         if let (Store::Sparse(copy), Design::Sparse(sparse)) = (&mut self.store, self.all.design) {
             copy.retain(kept);
-            return copy.append(&new, sparse);
+            copy.append(&new, sparse)?;
+            self.by_length.sort_by_key(|&position| Reverse(copy.view().column(position).0.len()));
+            return Ok(());
         }
         if n_rows >= 4 * count && n_rows * count > LARGEST_TALL_COPY {
             self.store = Store::InPlace;

@@ -92,7 +92,8 @@ mod tests {
             (0..9).map(|pair| from_fn(|j| from_fn(|i| code(2 * pair + i, j) as i8))).collect();
         let vectors: Vec<ValuePairs> =
             (0..9).map(|pair| from_fn(|l| from_fn(|i| value(2 * pair + i, l) as i16))).collect();
-        let expected = from_fn(|l| from_fn(|j| (0..18).map(|i| code(i, j) * value(i, l)).sum()));
+        let expected: [[i32; WIDTH]; LANES] =
+            from_fn(|l| from_fn(|j| (0..18).map(|i| code(i, j) * value(i, l)).sum()));
         assert_eq!(panel_products(&panel, &vectors), expected);
         assert_eq!(portable(&panel, &vectors), expected);
     }

@@ -12,12 +12,14 @@ use crate::quadratic::Quadratic;
 pub fn iterative_step(
     quadratic: &impl Quadratic,
     at: &mut Iterate,
+    candidates: &[usize],
     goal: f64,
     most_passes: usize,
     workers: &Workers,
 ) -> Result<usize> {
     let terms = at.terms;
-    let support: Vec<usize> = (0..terms.len()).filter(|&j| terms[j].is_free(at.coef[j])).collect();
+    let support: Vec<usize> =
+        candidates.iter().copied().filter(|&j| terms[j].is_free(at.coef[j])).collect();
     let rhs: Vec<f64> = support.iter().map(|&j| at.descent(quadratic, j)).collect();
     let inverse_diagonal: Vec<f64> =
         support.iter().map(|&j| (quadratic.curvature(j) + terms[j].l2).recip()).collect();

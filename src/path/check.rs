@@ -32,9 +32,11 @@ impl<'a> Checker<'a> {
         Self { columns, sketch, doubt }
     }
 
-    /// How many alphas should share one check.
-    pub fn batch_size(&self) -> usize {
-        crate::tune("BATCH", 8.0) as usize
+    /// How many alphas should share one check. More need a larger working set.
+    pub fn batch_size(&self, working: usize) -> usize {
+        let is_cheap = self.sketch.is_some()
+            && self.columns.count() < crate::tune("CHEAP", 60.0) as usize * working;
+        if is_cheap { 4 } else { crate::tune("BATCH", 8.0) as usize }
     }
 
     pub fn check(

@@ -16,7 +16,7 @@ use screening::{Forecast, Gates, entry_alpha};
 /// A batch ends before alpha has fallen to this share of its first.
 const BATCH_SPAN: f64 = 0.4;
 /// With no check to share, batches only pace the reports of progress.
-const UNCHECKED_BATCH: usize = 16;
+const UNCHECKED_BATCH: usize = 32;
 
 pub struct Request<'a> {
     /// Decreasing.
@@ -49,6 +49,8 @@ struct Walk<'a, 'b> {
     request: Request<'a>,
     workers: &'b Workers<'b>,
     gates: Gates,
+    /// How many coefficients can be nonzero.
+    movable: usize,
     /// The working set: each member's column and term, and the members in column order.
     members: Vec<usize>,
     terms: Vec<Term>,
@@ -75,6 +77,7 @@ pub fn fit_path<'a>(
         request,
         workers,
         gates: Gates::new(&penalty),
+        movable: (0..penalty.count()).filter(|&column| !penalty.term(column).is_pinned()).count(),
         members: Vec::new(),
         terms: Vec::new(),
         by_column: Vec::new(),
@@ -88,19 +91,15 @@ pub fn fit_path<'a>(
         return Ok(walk.path);
     }
     let warm = walk.warm_start()?;
-    let movable = walk.columns_where(|term| !term.is_pinned()).len();
     let (mut failed, mut screen) = (false, !warm);
     while !walk.remaining().is_empty() {
-        let active = |walk: &Walk| checker.as_ref().filter(|_| walk.members.len() < movable);
-        let alphas = walk.next_batch(active(&walk).map_or(UNCHECKED_BATCH, Checker::batch_size));
+        let active = |walk: &Walk| checker.as_ref().filter(|_| !walk.is_complete());
+        let alphas = match active(&walk) {
+            Some(checker) => walk.next_batch(checker.batch_size(walk.members.len()), BATCH_SPAN),
+            None => walk.next_batch(UNCHECKED_BATCH, 0.0),
+        };
         if let Some(checker) = active(&walk).filter(|_| screen) {
-            walk.screen(
-                &forecast,
-                alphas[alphas.len() - 1],
-                failed,
-                movable,
-                checker.columns.n_rows(),
-            )?;
+            walk.screen(&forecast, alphas[alphas.len() - 1], failed, checker.columns.n_rows())?;
         }
         let points = walk.problem.solve(&walk.terms, alphas, &walk.history)?;
         let mut passed = points.len();
@@ -112,7 +111,11 @@ pub fn fit_path<'a>(
                 workers,
             )?;
             passed = verdict.passed;
-            forecast.record(points[passed.min(points.len() - 1)].alpha, verdict.correlations);
+            forecast.record(
+                points[passed.min(points.len() - 1)].alpha,
+                verdict.correlations,
+                passed == points.len(),
+            );
         }
         if crate::tune("TRACE", 0.0) > 0.0 {
             eprintln!(
@@ -141,17 +144,17 @@ impl<'a> Walk<'a, '_> {
         if self.ended { &[] } else { &self.request.alphas[self.path.ends.len()..] }
     }
 
-    fn next_batch(&self, most: usize) -> &'a [f64] {
+    fn next_batch(&self, most: usize, span: f64) -> &'a [f64] {
         let alphas = self.remaining();
-        &alphas[..alphas
-            .iter()
-            .take(most)
-            .take_while(|&&alpha| alpha >= BATCH_SPAN * alphas[0])
-            .count()]
+        &alphas[..alphas.iter().take(most).take_while(|&&alpha| alpha >= span * alphas[0]).count()]
     }
 
     fn columns_where(&self, wanted: impl Fn(&Term) -> bool) -> Vec<usize> {
         (0..self.penalty.count()).filter(|&column| wanted(&self.penalty.term(column))).collect()
+    }
+
+    fn is_complete(&self) -> bool {
+        self.members.len() >= self.movable
     }
 
     fn latest(&self) -> &Point {
@@ -179,6 +182,8 @@ impl<'a> Walk<'a, '_> {
         }
         let correlations = match (checker, self.problem.null_correlations()) {
             (None, _) => self.latest().correlations.clone(),
+            // Every term that could enter is already in.
+            _ if self.is_complete() => vec![0.0; self.penalty.count()],
             (_, Some(known)) if free.is_empty() => known.to_vec(),
             (Some(checker), _) => {
                 let residuals = self.problem.residuals(&self.history)?;
@@ -235,7 +240,8 @@ impl<'a> Walk<'a, '_> {
             alpha: self.remaining()[0],
             ..self.latest().clone()
         }];
-        self.problem.focus(&(0..terms.len()).collect::<Vec<_>>(), &[], &mut warm)?;
+        let is_complete = self.is_complete();
+        self.problem.focus(&(0..terms.len()).collect::<Vec<_>>(), &[], is_complete, &mut warm)?;
         let value = |point: &Point| objective(&terms, &point.coef, point.loss);
         if value(&warm[0]) < value(self.latest()) {
             self.history = warm.into();
@@ -276,25 +282,26 @@ impl<'a> Walk<'a, '_> {
                 .chain(added.iter().map(|_| 0.0))
                 .collect();
         }
-        self.problem.focus(kept, added, &mut self.history)
+        let is_complete = self.is_complete();
+        self.problem.focus(kept, added, is_complete, &mut self.history)
     }
 
-    /// Chooses the working set for the alphas down to `target`. After a failure it only grows.
+    /// Chooses the working set for the alphas down to `target`. After a near miss it only grows.
     fn screen(
         &mut self,
         forecast: &Forecast,
         target: f64,
         failed: bool,
-        movable: usize,
         n_rows: usize,
     ) -> Result<()> {
-        let size = self.members.len();
+        let (size, movable) = (self.members.len(), self.movable);
         // Doubling bounds the work wasted on a bad guess. With no steps left, a point only needs its gap.
         let exhausted = failed && self.latest().steps >= self.request.limits.max_iter;
         let most = if exhausted {
             usize::MAX
         } else {
-            self.latest().nonzero().max((n_rows / 8).clamp(32, 128))
+            ((self.latest().nonzero() as f64 * crate::tune("GROW", 1.0)) as usize)
+                .max((n_rows / 8).clamp(32, 128))
         };
         let added = forecast.newcomers(&self.gates, target, most);
         if movable <= 32 || 10 * (size + added.len()) >= 7 * movable && movable <= n_rows {
@@ -305,7 +312,9 @@ impl<'a> Walk<'a, '_> {
                 || forecast.is_promising(self.members[position], &self.terms[position], target)
         };
         let mut kept: Vec<usize> = (0..size).filter(needed).collect();
-        if failed || 100 * (size - kept.len()) < crate::tune("EVICT", 15.0) as usize * size {
+        if failed && added.len() < most
+            || 100 * (size - kept.len()) < crate::tune("EVICT", 15.0) as usize * size
+        {
             kept = (0..size).collect();
         }
         self.refocus(&kept, &added)

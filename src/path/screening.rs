@@ -79,14 +79,19 @@ pub struct Forecast {
     alpha: f64,
     correlations: Vec<f64>,
     earlier: Option<(f64, Vec<f64>)>,
+    /// The share of the strong rule's margin in use. It grows after a miss, and else shrinks.
+    caution: f64,
 }
 
 impl Forecast {
     pub fn new(alpha: f64, correlations: Vec<f64>) -> Self {
-        Self { alpha, correlations, earlier: None }
+        Self { alpha, correlations, earlier: None, caution: 0.3 }
     }
 
-    pub fn record(&mut self, alpha: f64, correlations: Vec<f64>) {
+    pub fn record(&mut self, alpha: f64, correlations: Vec<f64>, all_passed: bool) {
+        self.caution = (self.caution
+            * if all_passed { crate::tune("DOWN", 0.7) } else { crate::tune("UP", 2.0) })
+        .clamp(crate::tune("MARGIN", 0.15), 0.8);
         let previous = (self.alpha, std::mem::replace(&mut self.correlations, correlations));
         if alpha < previous.0 {
             self.earlier = Some(previous);
@@ -101,11 +106,9 @@ impl Forecast {
     fn rule(&self, target: f64) -> (&[f64], f64, f64) {
         let fall = self.alpha - target;
         match &self.earlier {
-            Some((alpha, earlier)) if fall < 3.0 * (alpha - self.alpha) => (
-                earlier,
-                fall / (alpha - self.alpha),
-                (target - crate::tune("MARGIN", 0.3) * fall).max(0.0),
-            ),
+            Some((alpha, earlier)) if fall < 3.0 * (alpha - self.alpha) => {
+                (earlier, fall / (alpha - self.alpha), (target - self.caution * fall).max(0.0))
+            }
             _ => (&self.correlations, 0.0, (target - fall).max(target / 2.0)),
         }
     }

@@ -4,6 +4,7 @@
 //! and where X does not fit in cache, several alphas share each pass over it.
 
 use std::marker::PhantomData;
+use std::mem::take;
 
 use ndarray::{Array2, Axis, aview1};
 
@@ -19,8 +20,8 @@ use crate::subproblem::{Point, Progress, Subproblem, Task, last_two};
 
 /// Small supports are solved until violations are under this share of alpha.
 const RELATIVE_VIOLATION: f64 = 0.9e-4;
-/// Alphas that share a pass over columns that are read in place.
-const LANES: usize = 8;
+/// With at most this many values in X a Newton step is almost free, so a few more are taken.
+const TINY: usize = 2500;
 
 pub struct Generalized<'a, F> {
     subproblem: Subproblem<'a>,
@@ -42,11 +43,14 @@ pub struct Generalized<'a, F> {
 
 /// The search for one alpha's solution.
 struct Search {
+    index: usize,
     terms: Vec<Term>,
     /// The evaluated point of least objective.
     best: Point,
     progress: Progress,
     halvings: usize,
+    /// Whether the trial is the first guess, and not a step from `best`.
+    is_new: bool,
 }
 
 impl<'a, F: Family> Generalized<'a, F> {
@@ -145,10 +149,14 @@ impl<'a, F: Family> Generalized<'a, F> {
             // The first alpha is read off this point.
             shortfall = shortfall.max(point.certificate.cosine / 1e-13);
         } else if self.limits.exact_terms > 0 && point.nonzero() <= self.limits.exact_terms {
+            let all = self.subproblem.working().all();
+            let allowed =
+                if all.n_rows() * all.count() <= TINY { 1e-10 } else { RELATIVE_VIOLATION };
             let intercept = (point.intercept_correlation.abs() - point.noise) / point.alpha;
             shortfall = match point.alpha > 0.0 {
-                true => shortfall
-                    .max(point.certificate.relative_violation.max(intercept) / RELATIVE_VIOLATION),
+                true => {
+                    shortfall.max(point.certificate.relative_violation.max(intercept) / allowed)
+                }
                 false => shortfall.max(point.certificate.cosine / 1e-9),
             };
         }
@@ -187,15 +195,22 @@ impl<'a, F: Family> Generalized<'a, F> {
         &mut self,
         search: &mut Search,
         mut trial: Point,
-        first: bool,
         lanes: usize,
     ) -> Result<Option<Point>> {
+        let first = take(&mut search.is_new);
         let value = |point: &Point| objective(&search.terms, &point.coef, point.loss);
         let rounding = self.subproblem.noise(&search.best) * (1.0 + search.best.intercept.abs())
             + 1e-14 * search.best.loss.abs();
         let improved = value(&trial) <= value(&search.best) + rounding;
         let previous = search.best.certificate.violation;
         if improved {
+            // Each update costs a new factorization, which must be small beside a pass.
+            let factoring =
+                (trial.nonzero() as f64).powi(3) / 50.0 + (trial.coef.len() as f64).powi(2);
+            if !self.screened && factoring < crate::tune("BFGS", 0.3) * self.evaluation_cost(lanes)
+            {
+                self.subproblem.learn(&search.best, &trial);
+            }
             search.best = trial;
         } else if first || self.spent > 0.0 {
             // The guess or the old weights misled: start again from the best point.
@@ -225,7 +240,7 @@ impl<'a, F: Family> Generalized<'a, F> {
         let rate = if first { 0.0 } else { (violation / previous).min(0.99) };
         let to_come = (shortfall.ln() / -rate.ln() - 2.0).max(0.0) * cost * lanes as f64;
         if !improved
-            || self.spent + to_come >= crate::tune("RENT", 1.0) * self.subproblem.reweighting_cost()
+            || self.spent + to_come >= crate::tune("RENT", 2.0) * self.subproblem.reweighting_cost()
         {
             self.reweight(&search.best)?;
         } else {
@@ -234,43 +249,18 @@ impl<'a, F: Family> Generalized<'a, F> {
         self.step(search.best.clone(), &search.terms, None).map(Some)
     }
 
-    /// Solves alphas that share their passes, and appends their points to `solved`.
-    fn solve_together(
-        &mut self,
-        terms: &[Term],
-        alphas: &[f64],
-        history: &[Point],
-        solved: &mut Vec<Point>,
-    ) -> Result<()> {
-        let start = solved.len();
-        let mut searches = Vec::new();
-        for &alpha in alphas {
-            let terms = terms_at(terms, alpha);
-            let (latest, earlier) = last_two(history, solved);
-            let trial =
-                self.step(latest.extrapolate(earlier, alpha), &terms, Some(&latest.coef))?;
-            let best = last_two(history, &solved[..start]).0.extrapolate(None, alpha);
-            searches.push(Search { terms, best, progress: Progress::new(), halvings: 0 });
-            solved.push(trial);
-        }
-        let mut trials = solved.split_off(start);
-        let mut open: Vec<usize> = (0..alphas.len()).collect();
-        let mut first = true;
-        while !open.is_empty() {
-            self.evaluate(&mut trials)?;
-            let mut next = Vec::new();
-            // The last alpha goes first, since new weights there also serve the alphas to come.
-            for (lane, trial) in open.into_iter().zip(trials).rev() {
-                next.extend(
-                    self.advance(&mut searches[lane], trial, first, alphas.len())?
-                        .map(|trial| (lane, trial)),
-                );
+    /// How many alphas should share each pass. Alone, each starts from a better guess.
+    fn lanes(&self) -> usize {
+        let working = self.subproblem.working();
+        let columns = working.columns();
+        let is_tall = columns.n_rows() as f64 >= crate::tune("TALL", 8.0) * columns.count() as f64;
+        match working.is_packed() {
+            false => crate::tune("LANES", 8.0) as usize,
+            true if is_tall && !working.is_sparse() && columns.stored() > 50_000 => {
+                crate::tune("LANES2", 4.0) as usize
             }
-            (open, trials) = next.into_iter().rev().unzip();
-            first = false;
+            true => 1,
         }
-        solved.extend(searches.into_iter().map(|search| search.best));
-        Ok(())
     }
 }
 
@@ -288,26 +278,76 @@ impl<F: Family> Problem for Generalized<'_, F> {
         None
     }
 
-    fn focus(&mut self, kept: &[usize], added: &[usize], points: &mut [Point]) -> Result<()> {
+    fn focus(
+        &mut self,
+        kept: &[usize],
+        added: &[usize],
+        is_complete: bool,
+        points: &mut [Point],
+    ) -> Result<()> {
         self.subproblem.focus(kept, added, self.workers)?;
-        self.screened = kept.len() + added.len() < self.subproblem.working().all().count();
-        self.evaluate(points)
+        let working = self.subproblem.working();
+        let count = kept.len() + added.len();
+        self.screened = !is_complete;
+        if points.iter().any(|point| point.residuals.is_empty()) {
+            return self.evaluate(points);
+        }
+        let new = working
+            .columns()
+            .part(kept.len()..count)
+            .correlate(self.residuals(points)?.view(), self.workers)?;
+        for (point, new) in points.iter_mut().zip(new.rows()) {
+            point.correlations =
+                kept.iter().map(|&j| point.correlations[j]).chain(new.iter().copied()).collect();
+            if !self.screened && !self.subproblem.needs_residuals() {
+                point.residuals = Vec::new();
+            }
+        }
+        Ok(())
     }
 
     fn solve(&mut self, terms: &[Term], alphas: &[f64], history: &[Point]) -> Result<Vec<Point>> {
-        let lanes = if self.subproblem.working().is_packed() {
-            1
-        } else {
-            crate::tune("LANES", LANES as f64) as usize
-        };
-        let mut solved = Vec::with_capacity(alphas.len());
-        for group in alphas.chunks(lanes) {
-            self.solve_together(terms, group, history, &mut solved)?;
-            if solved.last().is_some_and(|point| point.nonzero() > self.limits.max_nonzero) {
-                break;
+        let lanes = self.lanes();
+        // Each alpha begun has a point: its solution, or else the trial that is next to evaluate.
+        let mut points: Vec<Point> = Vec::with_capacity(alphas.len());
+        let mut searches: Vec<Search> = Vec::new();
+        let mut fallback = last_two(history, &[]).0.clone();
+        let mut end = alphas.len();
+        while points.len() < end || !searches.is_empty() {
+            while searches.len() < lanes && points.len() < end {
+                let (index, alpha) = (points.len(), alphas[points.len()]);
+                let terms = terms_at(terms, alpha);
+                let (latest, earlier) = last_two(history, &points);
+                let trial =
+                    self.step(latest.extrapolate(earlier, alpha), &terms, Some(&latest.coef))?;
+                let best = fallback.extrapolate(None, alpha);
+                searches.push(Search {
+                    index,
+                    terms,
+                    best,
+                    progress: Progress::new(),
+                    halvings: 0,
+                    is_new: true,
+                });
+                points.push(trial);
+            }
+            let mut trials: Vec<Point> =
+                searches.iter().map(|search| take(&mut points[search.index])).collect();
+            self.evaluate(&mut trials)?;
+            // The last alpha goes first, since new weights there also serve the alphas to come.
+            for (position, trial) in trials.into_iter().enumerate().rev() {
+                let index = searches[position].index;
+                let next = self.advance(&mut searches[position], trial, lanes)?;
+                if index + 1 == points.len() {
+                    fallback.clone_from(&searches[position].best);
+                }
+                points[index] = next.unwrap_or_else(|| searches.remove(position).best);
+                if points[index].nonzero() > self.limits.max_nonzero {
+                    end = points.len();
+                }
             }
         }
-        Ok(solved)
+        Ok(points)
     }
 
     fn residuals(&self, points: &[Point]) -> Result<Array2<f64>> {

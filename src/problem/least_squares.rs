@@ -135,7 +135,13 @@ impl Problem for LeastSquares<'_> {
         Some(self.all_linear)
     }
 
-    fn focus(&mut self, kept: &[usize], added: &[usize], points: &mut [Point]) -> Result<()> {
+    fn focus(
+        &mut self,
+        kept: &[usize],
+        added: &[usize],
+        _: bool,
+        points: &mut [Point],
+    ) -> Result<()> {
         self.subproblem.focus(kept, added, self.workers)?;
         self.linear = kept
             .iter()

@@ -31,8 +31,15 @@ pub trait Problem {
     fn null_correlations(&self) -> Option<&[f64]>;
 
     /// Keeps the working columns at the increasing positions `kept`, and appends the columns
-    /// `added`. `points` have their coefficients in the new order, and are evaluated afresh.
-    fn focus(&mut self, kept: &[usize], added: &[usize], points: &mut [Point]) -> Result<()>;
+    /// `added`. `points` have their coefficients in the new order, and are brought up to date;
+    /// one without residuals may be new. No check follows once the working set `is_complete`.
+    fn focus(
+        &mut self,
+        kept: &[usize],
+        added: &[usize],
+        is_complete: bool,
+        points: &mut [Point],
+    ) -> Result<()>;
 
     /// Continues from `history` through the decreasing `alphas`, with `terms` given at alpha 1.
     /// May stop early after a point with too many terms.
@@ -81,7 +88,12 @@ fn slack(point: &Point, terms: &[Term], tol: f64) -> f64 {
     if point.allowance > 0.0 && point.alpha.is_finite() {
         return 0.8 * point.allowance * point.alpha;
     }
-    tol * terms.iter().map(|term| term.l1).fold(0.0, f64::max)
+    match terms.iter().map(|term| term.l1).fold(0.0, f64::max) {
+        0.0 if point.alpha > 0.0 && point.alpha.is_finite() => {
+            0.1 * tol * (point.loss / terms.len().max(1) as f64).sqrt()
+        }
+        l1 => tol * l1,
+    }
 }
 
 fn stack<'a>(rows: impl ExactSizeIterator<Item = &'a [f64]>, len: usize) -> Result<Array2<f64>> {

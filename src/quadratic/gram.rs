@@ -36,6 +36,15 @@ impl<'a> Gram<'a> {
         &self.values[j * self.stride..][..self.size]
     }
 
+    /// Adds `weight * vector * vector'` for each pair.
+    pub fn add_outer(&mut self, terms: &[(f64, &[f64])]) {
+        for (j, row) in self.values.to_mut().chunks_mut(self.stride).take(self.size).enumerate() {
+            terms.iter().for_each(|&(weight, vector)| {
+                axpy(&mut row[..self.size], weight * vector[j], vector)
+            });
+        }
+    }
+
     /// Keeps the rows and columns at these increasing positions.
     pub fn retain(&mut self, kept: &[usize]) {
         if kept.len() < self.size {

@@ -12,6 +12,8 @@ pub struct ResidualColumns {
     /// The weighted mean of the stored values, or zero without an intercept.
     pub means: Vec<f64>,
     pub curvatures: Vec<f64>,
+    /// The order of a sweep.
+    pub order: Vec<usize>,
 }
 
 pub struct Residual<'a> {
@@ -19,6 +21,8 @@ pub struct Residual<'a> {
     pub columns: &'a ResidualColumns,
     /// `None` when they are all equal.
     pub weights: Option<&'a [f64]>,
+    /// The one weight if they are all equal, and else 1.
+    pub common_weight: f64,
     pub total_weight: f64,
 }
 
@@ -37,9 +41,7 @@ impl Quadratic for Residual<'_> {
     #[inline(always)]
     fn shift(&self, state: &mut [f64], j: usize, delta: f64) {
         let (sum, residuals) = state.split_last_mut().expect("the state ends with a sum");
-        let common =
-            if self.weights.is_some() { 1.0 } else { self.total_weight / residuals.len() as f64 };
-        self.working.column(j).add_to(residuals, -delta * common, self.weights);
+        self.working.column(j).add_to(residuals, -delta * self.common_weight, self.weights);
         *sum -= delta * self.columns.means[j] * self.total_weight;
     }
 }

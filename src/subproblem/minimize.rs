@@ -1,6 +1,6 @@
 //! The alternation of sweeps and Newton steps, for each form of the quadratic.
 
-use crate::descent::Iterate;
+use crate::descent::{Iterate, Pace};
 use crate::error::Result;
 use crate::linalg::larger;
 use crate::newton::{Factored, iterative_step};
@@ -73,13 +73,13 @@ impl CovarianceUpdates<'_, '_> {
             }
             // Taking the worst first lets it satisfy its correlated neighbours.
             violators.sort_by(|a, b| b.1.total_cmp(&a.1));
-            at.sweep(gram, violators.iter().map(|&(j, _)| j), 1.0);
+            at.sweep(gram, violators.iter().map(|&(j, _)| j), Pace::EXACT, |_, _| ());
             steps += 1;
             if violators.len() > 16 + support / 2 {
                 // In a crowd of newcomers many signs are wrong, and sweeps mend those more cheaply.
                 for _ in 0..4.min(budget - steps) {
                     workers.check()?;
-                    at.sweep(gram, 0..at.terms.len(), 1.0);
+                    at.sweep(gram, 0..at.terms.len(), Pace::EXACT, |_, _| ());
                     steps += 1;
                 }
             }
@@ -96,41 +96,60 @@ impl CovarianceUpdates<'_, '_> {
     }
 }
 
-/// Sweeps until no violation exceeds `slack`. Returns the steps taken, and whether that happened.
+/// Sweeps until violations are down to about `slack`. Returns the steps taken, and whether that
+/// happened. A step is as much work as one sweep of all columns.
+///
+/// Slow convergence usually comes from a few nearly equal columns, so after each full sweep the
+/// worst coordinates get sweeps of their own. Where that is not enough, a Newton step follows.
 pub fn residual_updates(
     quadratic: &Residual,
     at: &mut Iterate,
+    order: &[usize],
     slack: f64,
     budget: usize,
     workers: &Workers,
 ) -> Result<(usize, bool)> {
-    const ROUND: usize = 6;
-    let relaxation = crate::tune("RELAX", 1.2);
-    let (mut steps, mut sweeps, mut mark) = (0, 0, f64::INFINITY);
-    let mut progress = Progress::new();
+    // A sweep sees violations before it mends them, so those that it leaves are smaller.
+    let enough = slack * crate::tune("SLACK", 1.5);
+    let pace =
+        Pace { relaxation: crate::tune("RELAX", 1.3), ignored: crate::tune("SKIP", 0.2) * slack };
+    let (mut steps, mut progress, mut recent) = (0, Progress::new(), [f64::INFINITY; 3]);
+    let (mut hot, mut hotter) = (Vec::new(), Vec::new());
     while steps < budget {
         workers.check()?;
-        let worst =
-            at.sweep(quadratic, 0..at.terms.len(), if sweeps == 0 { 1.0 } else { relaxation });
-        (steps, sweeps) = (steps + 1, sweeps + 1);
+        hot.clear();
+        let full =
+            if steps == 0 { Pace { relaxation: crate::tune("RELAX0", 1.0), ..pace } } else { pace };
+        let worst = at
+            .sweep(quadratic, order.iter().copied(), full, |j, violation| hot.push((j, violation)));
+        steps += 1;
         progress.record(worst);
-        if worst <= slack * crate::tune("SLACK", 1.5)
-            || worst < 1e3 * at.noise && progress.idle_rounds > 2 * ROUND
-        {
+        if worst <= enough || worst < 1e3 * at.noise && progress.idle_rounds > 2 {
             return Ok((steps, true));
         }
-        if sweeps % ROUND == 1 {
-            if worst > crate::tune("SLOW", 0.1) * mark && steps + 5 < budget {
-                steps += iterative_step(
-                    quadratic,
-                    at,
-                    slack.max(at.noise) / 2.0,
-                    (budget - steps - 4).min(10 + steps),
-                    workers,
-                )?;
-            }
-            mark = worst;
+        if worst > crate::tune("SLOW", 0.2) * recent[0] && steps + 5 < budget {
+            let passes = (budget - steps - 4).min(10 + steps);
+            steps +=
+                iterative_step(quadratic, at, order, slack.max(at.noise) / 2.0, passes, workers)?;
+            recent = [f64::INFINITY; 3];
+            continue;
         }
+        recent = [recent[1], recent[2], worst];
+        let threshold = (crate::tune("THETA", 0.1) * worst).max(crate::tune("FLOOR", 0.3) * slack);
+        let mut visits = 0;
+        while steps < budget && visits < crate::tune("HOT", 3.0) as usize * order.len() {
+            hotter.clear();
+            let chosen =
+                hot.iter().filter(|&&(_, violation)| violation > threshold).map(|&(j, _)| j);
+            at.sweep(quadratic, chosen.inspect(|_| visits += 1), pace, |j, violation| {
+                hotter.push((j, violation))
+            });
+            if hotter.is_empty() {
+                break;
+            }
+            std::mem::swap(&mut hot, &mut hotter);
+        }
+        steps = budget.min(steps + visits / order.len());
     }
     Ok((steps, false))
 }

@@ -3,6 +3,7 @@
 mod cost;
 mod minimize;
 mod point;
+mod secant;
 
 pub use minimize::Progress;
 pub use point::{Point, last_two};
@@ -55,6 +56,8 @@ pub struct Subproblem<'a> {
     total_weight: f64,
     fit_intercept: bool,
     means: Vec<f64>,
+    /// Whether `learn` has moved the quadratic away from its weights.
+    has_learned: bool,
     /// The size of a residual at the null model.
     response_size: f64,
     costs: Costs,
@@ -74,6 +77,7 @@ impl<'a> Subproblem<'a> {
             total_weight: 1.0,
             fit_intercept: false,
             means: vec![0.0; size],
+            has_learned: false,
             response_size: 1.0,
             costs: Costs::default(),
             expected_sweeps: 0.0,
@@ -146,6 +150,9 @@ impl<'a> Subproblem<'a> {
                 return self.rebuild(false, workers);
             }
             Form::Residual(_) if sweep == f64::INFINITY => return self.rebuild(true, workers),
+            Form::Gram(..) if self.has_learned && !added.is_empty() => {
+                return self.rebuild(true, workers);
+            }
             Form::Gram(gram, newton) => {
                 gram.retain(kept);
                 newton.renumber(kept);
@@ -154,6 +161,7 @@ impl<'a> Subproblem<'a> {
                 *columns = ResidualColumns {
                     means: select(&columns.means),
                     curvatures: select(&columns.curvatures),
+                    order: Vec::new(),
                 };
             }
         }
@@ -162,6 +170,7 @@ impl<'a> Subproblem<'a> {
 
     fn rebuild(&mut self, with_gram: bool, workers: &Workers) -> Result<()> {
         self.means.clear();
+        (self.total_weight, self.has_learned) = (sum(&self.weights), false);
         self.form = match with_gram {
             true => Form::Gram(Gram::default(), Factored::default()),
             false => Form::Residual(ResidualColumns::default()),
@@ -176,7 +185,7 @@ impl<'a> Subproblem<'a> {
         let (old, size) = (self.means.len(), columns.count());
         let mean_of = |sum: f64| if self.fit_intercept { sum / total } else { 0.0 };
         match &mut self.form {
-            _ if old == size => {}
+            Form::Gram(..) if old == size => {}
             Form::Gram(gram, _) => {
                 let mut rows = columns.gram(
                     old,
@@ -205,6 +214,7 @@ impl<'a> Subproblem<'a> {
                         .push((second - first * mean_of(first)).max(FLATTEST * total));
                     self.means.push(mean_of(first) - working.center_owed(j));
                 }
+                columns.order = working.by_length();
             }
         }
         Ok(())
@@ -269,9 +279,18 @@ impl<'a> Subproblem<'a> {
         workers: &Workers,
     ) -> Result<bool> {
         let Form::Residual(columns) = &self.form else { unreachable!("checked by the caller") };
-        let weights = (!self.equal_weights).then_some(&self.weights[..]);
-        let quadratic =
-            Residual { working: self.working(), columns, weights, total_weight: self.total_weight };
+        let (weights, common_weight) = if self.equal_weights {
+            (None, self.weights[0])
+        } else {
+            (Some(&self.weights[..]), 1.0)
+        };
+        let quadratic = Residual {
+            working: self.working(),
+            columns,
+            weights,
+            common_weight,
+            total_weight: self.total_weight,
+        };
         let Costs { sweep, gram_setup, gram_solve } = self.costs;
         let affordable = ((gram_setup + gram_solve - self.regret) / sweep).max(1.0) as usize;
         let (budget, noise) = (task.max_iter.saturating_sub(point.steps), self.noise(point));
@@ -284,8 +303,14 @@ impl<'a> Subproblem<'a> {
             noise,
         };
         restore_signs(&quadratic, &mut at, anchor);
-        let (steps, solved) =
-            residual_updates(&quadratic, &mut at, task.slack, budget.min(affordable), workers)?;
+        let (steps, solved) = residual_updates(
+            &quadratic,
+            &mut at,
+            &columns.order,
+            task.slack,
+            budget.min(affordable),
+            workers,
+        )?;
         let implicit = point.residuals.pop().expect("pushed above");
         axpy(&mut point.residuals, -implicit / self.total_weight, &self.weights);
 

@@ -38,12 +38,8 @@ def alphas_for(problem: Problem, l1_ratio: float, runner: Runner) -> Floats:
 
 
 def continuation(alphas: Floats) -> Floats:
-    """A further factor of ten, at the same spacing."""
+    """A further factor of ten below a strictly decreasing grid, in at most 100 of its steps."""
     step = alphas[-1] / alphas[-2]
-    more: Floats = alphas[-1] * step ** np.arange(1, per_decade(alphas) + 1)
+    count = min(np.ceil(-1 / np.log10(step)), 100)
+    more: Floats = alphas[-1] * step ** np.arange(1, count + 1)
     return more
-
-
-def per_decade(alphas: Floats) -> int:
-    """How many steps of a strictly decreasing grid make a factor of ten, at most 100."""
-    return int(np.clip(np.ceil(1 / np.log10(alphas[-2] / alphas[-1])), 1, 100))

@@ -11,7 +11,7 @@ from .._threads import thread_count
 from .._types import Floats
 
 
-def _number(name: str, value: Any, low: float, high: float, allowed: str) -> float:
+def real_number(name: str, value: Any, low: float, high: float, allowed: str) -> float:
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not low <= float(value) <= high:
@@ -27,7 +27,7 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return min(int(value), 2**62)
 
 
-def _flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
@@ -76,15 +76,17 @@ class Options:
         progress: bool = False,
     ) -> None:
         ratios = [l1_ratio] if type(l1_ratio) is float or np.ndim(l1_ratio) == 0 else l1_ratio
-        self.l1_ratios = [_number("l1_ratio", ratio, 0, 1, "from 0 to 1") for ratio in ratios]
+        self.l1_ratios = [real_number("l1_ratio", ratio, 0, 1, "from 0 to 1") for ratio in ratios]
         if not self.l1_ratios:
             raise ValueError("l1_ratio must not be empty")
         # A count, or decreasing values.
         self.alphas = _alphas(alphas)
-        self.eps = None if eps is None else _number("eps", eps, 1e-300, 1, "above 0 and at most 1")
+        self.eps = (
+            None if eps is None else real_number("eps", eps, 1e-300, 1, "above 0 and at most 1")
+        )
         self.family = choice("family", family, tuple(FAMILIES))
-        self.standardize = _flag("standardize", standardize)
-        self.fit_intercept = _flag("fit_intercept", fit_intercept)
+        self.standardize = flag("standardize", standardize)
+        self.fit_intercept = flag("fit_intercept", fit_intercept)
         self.penalty_factor = penalty_factor
         if bounds is not None and not (isinstance(bounds, tuple | list) and len(bounds) == 2):
             raise TypeError("bounds must be a pair (lower, upper)")
@@ -93,10 +95,10 @@ class Options:
             None if max_nonzero is None else whole_number("max_nonzero", max_nonzero, 0)
         )
         self.unknown_levels = choice("unknown_levels", unknown_levels, ("error", "ignore"))
-        self.tol = _number("tol", tol, 0, 1e300, "finite and not negative")
+        self.tol = real_number("tol", tol, 0, 1e300, "finite and not negative")
         self.max_iter = whole_number("max_iter", max_iter, 1)
         self.threads = thread_count(n_jobs)
-        self.progress = _flag("progress", progress)
+        self.progress = flag("progress", progress)
 
     @property
     def l1_ratio(self) -> float:

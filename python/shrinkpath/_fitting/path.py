@@ -1,12 +1,15 @@
 """Fitting a path for each target."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from .._input import Dataset
 from .._results import Path, Setting
 from .._solutions import Solutions
 from .._threads import Runner
-from .._types import Floats
+from .._types import Floats, SparseColumns
 from .columns import read_constraints
 from .convergence import missed_gaps, warn_of
 from .grid import alphas_for
@@ -17,7 +20,7 @@ from .progress import Progress
 from .ridge import decomposition_pays, ridge_path
 from .solver import Limit, Problem
 from .spectrum import decompose
-from .strategy import uses_moments
+from .strategy import PILOT_STRIDE, uses_moments, uses_pilot
 
 
 def set_up(data: Dataset | MomentData, options: Options, runner: Runner) -> list[Problem]:
@@ -86,6 +89,26 @@ def grid_of(problem: Problem, l1_ratio: float, runner: Runner, classical: bool) 
     return alphas / problem.weight if classical and not problem.options.is_automatic else alphas
 
 
+def _pilot(
+    data: Dataset, problems: list[Problem], grids: list[Floats], runner: Runner
+) -> Floats | None:
+    """Coefficients fitted to a sample of the rows, whose support foretells the working set."""
+    assert not isinstance(data.matrix, SparseColumns)
+    sample = slice(None, None, PILOT_STRIDE)
+    weights, offset = (None if v is None else v[sample].copy() for v in (data.weights, data.offset))
+    few = replace(
+        data, matrix=data.matrix[sample], y=data.y[:, sample], weights=weights, offset=offset
+    )
+    moments = MomentData.from_dataset(few, runner)
+    if not moments.count:
+        return None
+    options = problems[0].options
+    pilots = from_moments(moments, problems[0].columns.constraints, options)
+    # A weaker penalty lets in the terms that the sample happens to understate.
+    fits = solve(pilots, [alphas[-1:] / 2 for alphas in grids], options.l1_ratio, runner, Limit())
+    return np.array([fit.coef(0, data.schema.n_features) for fit in fits])
+
+
 def fit_paths(
     data: Dataset | MomentData,
     options: Options,
@@ -101,6 +124,8 @@ def fit_paths(
         runner = Runner(options.threads, progress.show)
         problems = set_up(data, options, runner)
         grids = [grid_of(problem, l1_ratio, runner, classical) for problem in problems]
+        if starts is None and isinstance(data, Dataset) and uses_pilot(data, options):
+            starts = _pilot(data, problems, grids, runner)
         for solutions in solve(problems, grids, l1_ratio, runner, limit_of(options), starts):
             solved.append(solutions)
             progress.finish(options.n_alphas)

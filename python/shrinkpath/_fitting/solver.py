@@ -13,7 +13,7 @@ from .columns import Standardization
 from .options import Options
 
 # Codes, origin, step and error: see `src/design/sketch.rs`.
-Sketch: TypeAlias = tuple[NDArray[np.int8], Floats, Floats, Floats]
+Sketch: TypeAlias = tuple[NDArray[np.uint16], Floats, Floats, Floats]
 SparseRows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], Floats]
 
 # An automatic path of a family other than the Gaussian ends at this share of deviance explained.

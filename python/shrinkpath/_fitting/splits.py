@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._input import Dataset, read_groups
-from .._types import Indices
+from .._types import Floats, Indices
 from .options import whole_number
 
 
@@ -19,8 +19,13 @@ class Split(NamedTuple):
     test: NDArray[Any]
 
 
+def weights_of(data: Dataset, uses: NDArray[Any]) -> Floats:
+    """The raw weights of one side of a split."""
+    return uses.astype(np.float64) if data.weights is None else uses * data.weights
+
+
 def deal(n_folds: int, random_state: Any, keys: list[NDArray[Any]]) -> Indices:
-    """A fold for each item. Shuffled items are dealt in the order of `keys`, to spread those evenly."""
+    """A fold for each item, dealt in the order of `keys` to spread those evenly. Ties shuffle."""
     order = np.random.default_rng(random_state).permutation(len(keys[0]))
     if any(np.ptp(key) for key in keys):
         order = order[np.lexsort([key[order] for key in keys])]

@@ -1,4 +1,4 @@
-"""Which way to the answer costs least. No choice here changes an answer beyond rounding or `tol`."""
+"""Which way to the answer costs least. No choice changes an answer beyond rounding or `tol`."""
 
 from .._input import Dataset
 from .._types import Matrix, SparseColumns
@@ -6,6 +6,8 @@ from .options import Options
 
 # Dense fits with up to this many terms are solved to rounding error, and so are small sparse ones.
 EXACT_TERMS = 2000
+# A pilot fit reads one row in this many; a prime, so as not to follow a period in the rows.
+PILOT_STRIDE = 19
 
 
 def exact_terms(matrix: Matrix) -> int:
@@ -42,6 +44,18 @@ def uses_moments(data: Dataset, options: Options, n_folds: int = 0) -> bool:
     if options.max_nonzero is not None and 3 * options.max_nonzero < width:
         return width <= 500 * fits
     return options.n_alphas > 5 or width <= 100 * fits
+
+
+def uses_pilot(data: Dataset, options: Options) -> bool:
+    """Whether a fit to a sample should choose the first working set, when passes are dear."""
+    n_rows, width = data.matrix.shape
+    return (
+        options.family == "gaussian"
+        and options.n_alphas <= 5
+        and not isinstance(data.matrix, SparseColumns)
+        and n_rows >= 4 * PILOT_STRIDE * width
+        and not uses_moments(data, options)
+    )
 
 
 def sketches(data: Dataset, options: Options) -> bool:
