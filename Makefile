@@ -47,7 +47,7 @@ bench-quick: install asv-machine
 dashboard: asv-machine
 	$(ASV) run --show-stderr --skip-existing-successful $(ARGS) $(COMMITS)
 	$(ASV) publish
-	@echo "To look at it: $(ASV) preview"
+	@echo "To look at it: $(PYTHON) -m http.server --bind 127.0.0.1 --directory .asv/html"
 
 asv-machine: $(VENV)/group-bench
 	$(ASV) machine --yes > /dev/null
