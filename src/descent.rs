@@ -58,7 +58,7 @@ impl Iterate<'_> {
             let curvature = quadratic.curvature(j);
             let new = term.minimizer(correlation + curvature * old, curvature);
             let violation = (new - old).abs() * (curvature + term.l2);
-            if violation > ignored || new == 0.0 && old != 0.0 {
+            if violation > ignored || new != old && !term.is_free(new) {
                 worst = larger(worst, violation);
                 seen(j, violation);
                 let stretched = old + pace.relaxation * (new - old);

@@ -4,6 +4,7 @@
 //! weights. Modules are listed lowest first, and each imports only from those before it.
 
 pub mod error;
+pub mod memory;
 pub mod parallel;
 
 pub mod linalg;

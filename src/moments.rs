@@ -3,8 +3,9 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::design::{Columns, Design, Pick, Summary};
-use crate::error::{Result, zero_matrix, zeros};
+use crate::error::Result;
 use crate::linalg::{dot, vectorized};
+use crate::memory::{zero_matrix, zeros};
 use crate::parallel::Workers;
 
 /// Of the columns of X followed by those of y.

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ._native import __version__
-from ._results import CVResult, Model, Path, load
 
 if TYPE_CHECKING:
     from ._api import cross_validate_path, fit_path
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
         RidgeCV,
     )
     from ._fitting.convergence import ConvergenceWarning
+    from ._results import CVResult, Model, Path, load
     from ._streaming import Moments
 
 __all__ = [
@@ -48,6 +48,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    **dict.fromkeys(["CVResult", "Model", "Path", "load"], "._results"),
     "ConvergenceWarning": "._fitting.convergence",
     "Moments": "._streaming",
     "cross_validate_path": "._api",
@@ -56,7 +57,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Serving a model needs nothing that fits one, so the rest is loaded on first use."""
+    """Names load on first use, so that serving a model imports nothing that fits one."""
     if name not in __all__:
         raise AttributeError(f"module 'shrinkpath' has no attribute {name!r}")
     globals()[name] = getattr(import_module(_HOMES.get(name, "._estimators"), __name__), name)

@@ -23,6 +23,7 @@ __all__ = [
     "predict",
     "sketch",
     "solve_path",
+    "solve_shifted",
     "summarize",
 ]
 __version__: str
@@ -81,6 +82,9 @@ def kernel(matrix: Matrix, center: Floats | None, factor: Floats | None, runner:
 
 def decompose(matrix: Floats, symmetric: bool, runner: Runner) -> tuple[Floats, Floats]:
     """Increasing eigenvalues, or else decreasing singular values; and the left vectors as rows."""
+
+def solve_shifted(matrix: Floats, shift: float, vectors: Floats, runner: Runner) -> Floats:
+    """`vectors @ inverse(matrix + shift * I)`, where that sum is positive definite."""
 
 def solve_path(
     data: SolverInput,

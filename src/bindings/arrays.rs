@@ -1,11 +1,13 @@
 //! Borrowing numpy arrays. The Python layer has checked their alignment and sparse structure.
 
-use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::design::{Columns, Dense, Design, Pick, Sparse};
 use crate::error::require;
 
+pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
+pub type Table<'py> = Bound<'py, PyArray2<f64>>;
 pub type Floats<'py> = PyReadonlyArray1<'py, f64>;
 pub type Indices<'py> = PyReadonlyArray1<'py, usize>;
 

@@ -1,21 +1,17 @@
-//! Passes over X, and decompositions.
+//! Passes over X.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::arrays::{Floats, Indices, Matrix, pick, sized};
+use super::arrays::{Floats, Indices, Matrix, Table, Vector, pick, sized};
 use super::runner::Runner;
 use crate::design::{Columns, SketchParts, Summary};
-use crate::error::{require, zero_matrix};
+use crate::error::require;
 use crate::linalg;
+use crate::memory::zero_matrix;
 use crate::moments::{Moments, MomentsView};
 
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
-type Table<'py> = Bound<'py, PyArray2<f64>>;
 type MomentArrays<'py> = (Vector<'py>, Vector<'py>, Vector<'py>, Table<'py>);
-
-/// Decompositions up to this size end too soon to need interrupting.
-const QUICK_DECOMPOSITION: usize = 500 * 500;
 
 #[pyfunction]
 pub fn kernel_set() -> &'static str {
@@ -154,28 +150,4 @@ pub fn kernel<'py>(
 ) -> PyResult<Table<'py>> {
     let columns = matrix.columns(&center, &factor)?;
     Ok(runner.run(py, |workers| columns.kernel(workers))?.into_pyarray(py))
-}
-
-#[pyfunction]
-pub fn decompose<'py>(
-    py: Python<'py>,
-    matrix: PyReadonlyArray2<f64>,
-    symmetric: bool,
-    runner: Runner,
-) -> PyResult<(Vector<'py>, Table<'py>)> {
-    let matrix = matrix.as_array();
-    require(
-        !matrix.is_empty() && (!symmetric || matrix.is_square()),
-        "the matrix has the wrong shape",
-    )?;
-    let method = if symmetric { linalg::eigen } else { linalg::left_singular };
-    let (values, vectors) = runner.run(py, |workers| {
-        if matrix.len() <= QUICK_DECOMPOSITION {
-            return method(matrix);
-        }
-        let mut owned = zero_matrix(matrix.nrows(), matrix.ncols())?;
-        owned.assign(&matrix);
-        workers.uninterruptible(move || method(owned.view()))
-    })?;
-    Ok((values.into_pyarray(py), vectors.into_pyarray(py)))
 }

@@ -5,8 +5,9 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut2, Ix2, ShapeBuilder, ViewRepr, s};
 
 use super::{Columns, Design, Pick};
-use crate::error::{Result, reserve, zero_matrix};
+use crate::error::Result;
 use crate::linalg::vectorized;
+use crate::memory::{reserve, zero_matrix};
 use crate::parallel::{Workers, split};
 
 /// Elements in a tile: a quarter of a typical second-level cache.
@@ -173,10 +174,13 @@ impl<'a> Columns<'a> {
         })
     }
 
-    /// The height and width of tiles that read memory in long runs.
-    pub(super) fn tile_shape(&self) -> (usize, usize) {
-        let run = if self.is_row_major() { self.count() } else { self.n_rows() }.clamp(1, RUN);
-        if self.is_row_major() { (TILE / run, run) } else { (run, TILE / run) }
+    /// The height and width of tiles for a product with this many vectors. Few vectors want long
+    /// runs through memory; many want squarer tiles, to reuse what they load.
+    pub(super) fn tile_shape(&self, vectors: usize) -> (usize, usize) {
+        let longest = if vectors > 16 { RUN / 4 } else { RUN };
+        let run = if self.is_row_major() { self.count() } else { self.n_rows() }.clamp(1, longest);
+        let lines = (TILE / run).max(if vectors > 16 { 128 } else { 1 });
+        if self.is_row_major() { (lines, run) } else { (run, lines) }
     }
 
     /// A pass that leaves `outputs` numbers for each column. `visit` folds a tile, given its rows
@@ -188,7 +192,7 @@ impl<'a> Columns<'a> {
         visit: impl Fn(ArrayView2<f64>, Range<usize>, usize, ArrayViewMut2<f64>) + Sync,
         merge: impl Fn(ArrayViewMut2<f64>, ArrayView2<f64>),
     ) -> Result<Array2<f64>> {
-        let (height, width) = self.tile_shape();
+        let (height, width) = self.tile_shape(outputs);
         let strip = if self.is_row_major() { width } else { width.max(TASK / self.n_rows()) };
         let tasks = split(0..self.count(), strip).flat_map(|columns| {
             split(0..self.n_rows(), TASK / columns.len()).map(move |rows| (rows, columns.clone()))
@@ -210,9 +214,14 @@ impl<'a> Columns<'a> {
             Ok((strip, partial))
         };
         let mut total = zero_matrix(outputs, self.count())?;
-        workers.fold(tasks.collect(), self.stored(), run, |(strip, partial)| {
-            merge(total.slice_mut(s![.., strip]), partial.view());
-        })?;
+        workers.fold(
+            tasks.collect(),
+            self.stored() * outputs.div_ceil(4),
+            run,
+            |(strip, partial)| {
+                merge(total.slice_mut(s![.., strip]), partial.view());
+            },
+        )?;
         Ok(total)
     }
 }

@@ -7,8 +7,9 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use super::dense::{TILE, filled};
 use super::sparse::{SparseCopy, sparse_dot};
 use super::{Columns, Design, Pick, Sparse};
-use crate::error::{Result, zero_matrix, zeros};
+use crate::error::Result;
 use crate::linalg::{add_lower_gram, add_product, mirror_lower, sum};
+use crate::memory::{zero_matrix, zeros};
 use crate::parallel::{Workers, split};
 
 /// The side of the block of results that one task makes.

@@ -7,6 +7,7 @@ mod products;
 mod sketch;
 mod sparse;
 mod summary;
+mod sweepable;
 mod working;
 
 use std::ops::Range;
@@ -15,7 +16,8 @@ pub use dense::Dense;
 pub use sketch::{Sketch, SketchParts};
 pub use sparse::Sparse;
 pub use summary::Summary;
-pub use working::{Column, WorkingSet};
+pub use sweepable::Sweepable;
+pub use working::{Layout, WorkingSet};
 
 #[derive(Clone, Copy)]
 pub enum Design<'a> {

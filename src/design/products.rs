@@ -7,8 +7,9 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use super::dense::{TASK, TILE};
 use super::sparse::{Entries, Filled, sparse_dot};
 use super::{Columns, Design, Pick, Sparse};
-use crate::error::{Result, zero_matrix, zeros};
+use crate::error::Result;
 use crate::linalg::{add_product, vectorized};
+use crate::memory::{zero_matrix, zeros};
 use crate::parallel::{Workers, split};
 
 /// Vectors that share one reading of a sparse column.
@@ -45,14 +46,13 @@ impl Columns<'_> {
         if let Design::Sparse(sparse) = self.design {
             return self.add_sparse_predictions(sparse, coefs, rows, out, workers);
         }
-        let (height, width) = self.tile_shape();
-        let height = height.max(coefs.nrows().min(256));
+        let (height, width) = self.tile_shape(coefs.nrows());
         let tasks = blocks(out, split(0..rows.count(), height.max(TASK / self.count().max(1))));
         let run = |(chunk, mut out): (Range<usize>, ArrayViewMut2<f64>)| {
             let mut buffer = Vec::new();
             for block in split(0..chunk.len(), height) {
                 workers.check()?;
-                for columns in split(0..self.count(), width.max(coefs.nrows().min(256))) {
+                for columns in split(0..self.count(), width) {
                     let tile = self
                         .part(columns.clone())
                         .tile(rows.part(chunk.clone()).part(block.clone()), &mut buffer)?;

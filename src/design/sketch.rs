@@ -10,9 +10,10 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::dense::TASK;
 use super::{Columns, Design};
-use crate::error::{Result, zero_matrix, zeros};
+use crate::error::Result;
 use crate::linalg::integer::{CodePairs, LANES, ValuePairs, WIDTH, panel_products, round};
 use crate::linalg::{dot, larger, max_abs, sum, vectorized};
+use crate::memory::{zero_matrix, zeros};
 use crate::parallel::{Workers, split};
 
 const LARGEST_CODE: f64 = 127.0;

@@ -6,7 +6,8 @@ use ndarray::ArrayViewMut2;
 
 use super::dense::TASK;
 use super::{Columns, Pick};
-use crate::error::{Result, reserve};
+use crate::error::Result;
+use crate::memory::reserve;
 use crate::parallel::split;
 
 /// A column whose centre is further than this many deviations from zero is centred explicitly,

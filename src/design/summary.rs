@@ -6,8 +6,9 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
 use super::sparse::Filled;
 use super::{Columns, Design, Pick, Sparse};
-use crate::error::{Result, zero_matrix};
+use crate::error::Result;
 use crate::linalg::{larger, vectorized};
+use crate::memory::zero_matrix;
 use crate::parallel::Workers;
 
 /// Rows averaged for an origin.

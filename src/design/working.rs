@@ -1,13 +1,12 @@
 //! The columns that the solver is working on, packed where that pays.
 
-use std::cmp::Reverse;
-
 use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder, s};
 
-use super::sparse::{SparseCopy, sparse_dot};
+use super::sparse::SparseCopy;
+use super::sweepable::{DenseColumns, SparseBlocks};
 use super::{Columns, Dense, Design};
-use crate::error::{Result, reserve};
-use crate::linalg::{axpy, dot, vectorized};
+use crate::error::Result;
+use crate::memory::reserve;
 use crate::parallel::{Workers, split};
 
 /// Tall columns are read in place once a copy would hold more elements than this.
@@ -17,79 +16,30 @@ enum Store {
     InPlace,
     /// Standardized columns, one after another.
     Dense(Vec<f64>),
-    Sparse(SparseCopy),
+    Sparse(SparseCopy, SparseBlocks),
 }
 
 pub struct WorkingSet<'a> {
     all: Columns<'a>,
     members: Vec<usize>,
     store: Store,
-    n_rows: usize,
-    by_length: Vec<usize>,
 }
 
-/// The stored values of one packed column. A sparse column still owes its centre.
-#[derive(Clone, Copy)]
-pub enum Column<'a> {
-    Dense(&'a [f64]),
-    Sparse(&'a [u32], &'a [f64]),
-}
-
-impl Column<'_> {
-    #[inline(always)]
-    pub fn dot(&self, vector: &[f64]) -> f64 {
-        match *self {
-            Self::Dense(values) => dot(values, vector),
-            Self::Sparse(rows, values) => sparse_dot(rows, values, vector),
-        }
-    }
-
-    /// `out += amount * column`, with each row also times its weight if there are any.
-    #[inline(always)]
-    pub fn add_to(&self, out: &mut [f64], amount: f64, weights: Option<&[f64]>) {
-        match (*self, weights) {
-            (Self::Dense(values), None) => axpy(out, amount, values),
-            (Self::Dense(values), Some(weights)) => vectorized(
-                #[inline(always)]
-                || {
-                    out.iter_mut()
-                        .zip(values)
-                        .zip(weights)
-                        .for_each(|((out, x), w)| *out += amount * x * w)
-                },
-            ),
-            (Self::Sparse(rows, values), None) => {
-                rows.iter().zip(values).for_each(|(&row, x)| out[row as usize] += amount * x);
-            }
-            (Self::Sparse(rows, values), Some(weights)) => {
-                let weights = &weights[..out.len()];
-                rows.iter()
-                    .zip(values)
-                    .for_each(|(&row, x)| out[row as usize] += amount * x * weights[row as usize]);
-            }
-        }
-    }
-
-    /// The weighted sums of the values and of their squares.
-    pub fn sums(&self, weights: &[f64]) -> (f64, f64) {
-        let add =
-            |(first, second): (f64, f64), (w, x): (f64, &f64)| (first + w * x, second + w * x * x);
-        match *self {
-            Self::Dense(values) => weights.iter().copied().zip(values).fold((0.0, 0.0), add),
-            Self::Sparse(rows, values) => {
-                rows.iter().map(|&row| weights[row as usize]).zip(values).fold((0.0, 0.0), add)
-            }
-        }
-    }
+/// The working set, ready for residual updates.
+pub enum Layout<'a> {
+    Dense(DenseColumns<'a>),
+    Sparse(&'a SparseBlocks),
 }
 
 impl<'a> WorkingSet<'a> {
     pub fn new(all: Columns<'a>) -> Self {
         let store = match all.design {
             Design::Dense(_) => Store::Dense(Vec::new()),
-            Design::Sparse(sparse) => Store::Sparse(SparseCopy::new(sparse.n_rows)),
+            Design::Sparse(sparse) => {
+                Store::Sparse(SparseCopy::new(sparse.n_rows), SparseBlocks::default())
+            }
         };
-        Self { all, members: Vec::new(), store, n_rows: all.n_rows(), by_length: Vec::new() }
+        Self { all, members: Vec::new(), store }
     }
 
     pub fn all(&self) -> Columns<'a> {
@@ -101,7 +51,7 @@ impl<'a> WorkingSet<'a> {
     }
 
     pub fn is_sparse(&self) -> bool {
-        matches!(self.store, Store::Sparse(_))
+        matches!(self.store, Store::Sparse(..))
     }
 
     pub fn columns(&self) -> Columns<'_> {
@@ -113,32 +63,33 @@ impl<'a> WorkingSet<'a> {
                     ArrayView2::from_shape((self.all.n_rows(), self.members.len()).f(), values);
                 Columns::raw(Design::Dense(Dense::F64(view.expect("a column for each member"))))
             }
-            Store::Sparse(copy) => {
+            Store::Sparse(copy, _) => {
                 Columns { center: Some(&copy.center), ..Columns::raw(Design::Sparse(copy.view())) }
             }
         }
     }
 
-    #[inline(always)]
-    pub fn column(&self, position: usize) -> Column<'_> {
-        match &self.store {
-            Store::InPlace => unreachable!("only packed columns are read one by one"),
-            Store::Dense(values) => Column::Dense(&values[position * self.n_rows..][..self.n_rows]),
-            Store::Sparse(copy) => {
-                let (rows, values) = copy.view().column(position);
-                Column::Sparse(rows, values)
-            }
+    /// Must follow `change` before `layout` is used.
+    pub fn prepare_sweeps(&mut self) -> Result<()> {
+        match &mut self.store {
+            Store::Sparse(copy, blocks) => blocks.load(copy.view()),
+            _ => Ok(()),
         }
     }
 
-    /// The members, longest first. Loops of equal length in a row are predicted far better.
-    pub fn by_length(&self) -> Vec<usize> {
-        self.by_length.clone()
+    pub fn layout(&self) -> Layout<'_> {
+        match &self.store {
+            Store::InPlace => unreachable!("only packed columns are read one by one"),
+            Store::Dense(values) => {
+                Layout::Dense(DenseColumns { values, n_rows: self.all.n_rows() })
+            }
+            Store::Sparse(_, blocks) => Layout::Sparse(blocks),
+        }
     }
 
-    /// What is still to be subtracted from `column(position)`.
+    /// What is still to be subtracted from the stored values of a member.
     pub fn center_owed(&self, position: usize) -> f64 {
-        if let Store::Sparse(copy) = &self.store { copy.center[position] } else { 0.0 }
+        if let Store::Sparse(copy, _) = &self.store { copy.center[position] } else { 0.0 }
     }
 
     /// Keeps the members at the increasing positions `kept`, then appends the columns `added`.
@@ -149,13 +100,11 @@ impl<'a> WorkingSet<'a> {
             .chain(added.iter().copied())
             .collect();
         let (n_rows, count) = (self.all.n_rows(), self.members.len());
-        self.by_length = (0..count).collect();
         let mut new = self.all.only(added);
-        if let (Store::Sparse(copy), Design::Sparse(sparse)) = (&mut self.store, self.all.design) {
+        if let (Store::Sparse(copy, _), Design::Sparse(sparse)) = (&mut self.store, self.all.design)
+        {
             copy.retain(kept);
-            copy.append(&new, sparse)?;
-            self.by_length.sort_by_key(|&position| Reverse(copy.view().column(position).0.len()));
-            return Ok(());
+            return copy.append(&new, sparse);
         }
         if n_rows >= 4 * count && n_rows * count > LARGEST_TALL_COPY {
             self.store = Store::InPlace;

@@ -6,7 +6,7 @@ mod poisson;
 pub use binomial::Binomial;
 pub use poisson::Poisson;
 
-use crate::linalg::{dot, sum, vectorized};
+use crate::linalg::{dot, exp, sum, vectorized};
 
 /// One row's loss and its derivatives in the linear predictor.
 pub struct Row {
@@ -20,8 +20,11 @@ pub struct Row {
 
 /// An exponential family with its canonical link.
 pub trait Family: Sync {
+    /// The number whose exponential `row` needs. A loop of its own takes those much faster.
+    fn exponent(eta: f64) -> f64;
+
     /// Must be `#[inline(always)]` and free of calls, so that loops over it are vectorized.
-    fn row(y: f64, eta: f64) -> Row;
+    fn row(y: f64, eta: f64, exponential: f64) -> Row;
 
     /// The least value of `Row::loss` over all eta.
     fn saturated(y: f64) -> f64;
@@ -60,7 +63,11 @@ impl Response<'_> {
                     let (values, losses, ratios) =
                         (&mut values[..len], &mut losses[..len], &mut ratios[..len]);
                     for i in 0..len {
-                        let row = F::row(y[i], values[i] + intercept + offset[i]);
+                        values[i] += intercept + offset[i];
+                        ratios[i] = exp(F::exponent(values[i]));
+                    }
+                    for i in 0..len {
+                        let row = F::row(y[i], values[i], ratios[i]);
                         values[i] = weights[i] * row.residual;
                         losses[i] = weights[i] * row.loss;
                         ratios[i] = row.residual / row.variance;
@@ -81,7 +88,8 @@ impl Response<'_> {
                 for (((value, &y), weight), offset) in
                     values.iter_mut().zip(self.y).zip(self.weights).zip(self.offset)
                 {
-                    *value = weight * (F::row(y, *value + intercept + offset).variance + floor);
+                    let eta = *value + intercept + offset;
+                    *value = weight * (F::row(y, eta, exp(F::exponent(eta))).variance + floor);
                 }
             },
         );

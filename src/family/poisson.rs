@@ -1,14 +1,17 @@
 //! Poisson regression: the loss is e^eta - y eta, for y >= 0.
 
 use super::{Family, Row};
-use crate::linalg::exp;
 
 pub struct Poisson;
 
 impl Family for Poisson {
     #[inline(always)]
-    fn row(y: f64, eta: f64) -> Row {
-        let mean = exp(eta);
+    fn exponent(eta: f64) -> f64 {
+        eta
+    }
+
+    #[inline(always)]
+    fn row(y: f64, eta: f64, mean: f64) -> Row {
         Row { loss: mean - y * eta, residual: y - mean, variance: mean }
     }
 

@@ -4,7 +4,8 @@ use pulp::Simd;
 
 use super::dispatch::arch;
 use super::vector::{add_several, dot_four, dot_with};
-use crate::error::{Result, reserve};
+use crate::error::Result;
+use crate::memory::reserve;
 
 /// Right-hand sides that share one reading of the factor.
 pub const PANEL: usize = 8;

@@ -12,5 +12,5 @@ pub use cholesky::{Cholesky, PANEL};
 pub use dispatch::{kernel_set, vectorized};
 pub use exponential::{exp, ln_1p_unit};
 pub use product::{add_lower_gram, add_product, mirror_lower};
-pub use spectral::{eigen, left_singular};
+pub use spectral::{eigen, left_singular, solve_definite};
 pub use vector::{add_rows, axpy, dot, larger, max_abs, sum};

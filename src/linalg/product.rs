@@ -5,6 +5,8 @@ use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
+use super::vector::dot_block;
+
 #[allow(unsafe_code)]
 pub(super) fn to_faer<'a>(view: ArrayView2<'a, f64>) -> MatRef<'a, f64> {
     let ((rows, columns), strides) = (view.dim(), view.strides());
@@ -21,7 +23,29 @@ pub(super) fn to_faer_mut<'a>(mut view: ArrayViewMut2<'a, f64>) -> MatMut<'a, f6
 
 /// `out += left * right`.
 pub fn add_product(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    if (2..=8).contains(&left.nrows()) && left.strides()[1] == 1 && right.strides()[0] == 1 {
+        return add_dots(out, left, right.t());
+    }
     matmul(to_faer_mut(out), Accum::Add, to_faer(left), to_faer(right), 1.0, Par::Seq);
+}
+
+/// `out += vectors * columns'`, where both have contiguous rows. With so few vectors a general
+/// product would spend half of its time repacking the columns.
+fn add_dots(mut out: ArrayViewMut2<f64>, vectors: ArrayView2<f64>, columns: ArrayView2<f64>) {
+    /// A short last group repeats its final row.
+    fn group<'a, const N: usize>(matrix: &'a ArrayView2<f64>, first: usize) -> [&'a [f64]; N] {
+        std::array::from_fn(|k| {
+            matrix.row((first + k).min(matrix.nrows() - 1)).to_slice().expect("contiguous")
+        })
+    }
+    for column in (0..columns.nrows()).step_by(3) {
+        for vector in (0..vectors.nrows()).step_by(4) {
+            let dots = dot_block(group(&vectors, vector), group(&columns, column));
+            for (i, line) in (vector..vectors.nrows()).zip(dots) {
+                (column..columns.nrows()).zip(line).for_each(|(j, dot)| out[[i, j]] += dot);
+            }
+        }
+    }
 }
 
 /// Adds `block' * block` to the lower triangle of `out`.

@@ -1,14 +1,16 @@
-//! Eigenvalues and singular values, for ridge paths.
+//! Factorizations of whole matrices, for ridge.
 
 use faer::diag::DiagMut;
 use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
+use faer::linalg::cholesky::llt;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{ColMut, Par};
 use ndarray::{Array2, ArrayView2};
 
 use super::product::{to_faer, to_faer_mut};
-use crate::error::{Error, Result, zero_matrix};
+use crate::error::{Error, Result};
+use crate::memory::zero_matrix;
 
 const FAILED: Error = Error::Invalid("the decomposition of X did not converge");
 
@@ -67,4 +69,31 @@ pub fn left_singular(matrix: ArrayView2<f64>) -> Result<(Vec<f64>, Array2<f64>)>
     )
     .map_err(|_| FAILED)?;
     Ok((values, vectors))
+}
+
+/// Overwrites each row b of `vectors` with the x for which `matrix` x = b. The matrix must be
+/// positive definite, and is left as its Cholesky factor.
+pub fn solve_definite(matrix: &mut Array2<f64>, vectors: &mut Array2<f64>) -> Result<()> {
+    let mut memory = scratch(llt::factor::cholesky_in_place_scratch::<f64>(
+        matrix.nrows(),
+        Par::Seq,
+        Default::default(),
+    ))?;
+    let stack = MemStack::new(&mut memory);
+    let columns = to_faer_mut(matrix.view_mut().reversed_axes());
+    llt::factor::cholesky_in_place(
+        columns,
+        Default::default(),
+        Par::Seq,
+        stack,
+        Default::default(),
+    )
+    .map_err(|_| FAILED)?;
+    llt::solve::solve_in_place(
+        to_faer(matrix.t()),
+        to_faer_mut(vectors.view_mut().reversed_axes()),
+        Par::Seq,
+        stack,
+    );
+    Ok(())
 }

@@ -60,6 +60,40 @@ pub(super) fn dot_four<S: Simd>(simd: S, rows: [&[f64]; 4], x: &[f64]) -> [f64; 
     totals
 }
 
+/// The dot product of each of four vectors with each of three.
+#[pulp::with_simd(dot_block = arch())]
+#[inline(always)]
+pub(super) fn dot_block_with<'a, S: Simd>(
+    simd: S,
+    left: [&'a [f64]; 4],
+    right: [&'a [f64]; 3],
+) -> [[f64; 3]; 4] {
+    let (len, count) = (left[0].len(), left[0].len() / S::F64_LANES);
+    let whole = |values: &'a [f64]| &S::as_simd_f64s(values).0[..count];
+    let (a, b) = (
+        [whole(left[0]), whole(left[1]), whole(left[2]), whole(left[3])],
+        [whole(right[0]), whole(right[1]), whole(right[2])],
+    );
+    let mut sums = [[simd.splat_f64s(0.0); 3]; 4];
+    for k in 0..count {
+        for i in 0..4 {
+            for j in 0..3 {
+                sums[i][j] = simd.mul_add_e_f64s(a[i][k], b[j][k], sums[i][j]);
+            }
+        }
+    }
+    let mut totals = [[0.0; 3]; 4];
+    for i in 0..4 {
+        for j in 0..3 {
+            totals[i][j] = simd.reduce_sum_f64s(sums[i][j]);
+        }
+    }
+    for k in count * S::F64_LANES..len {
+        (0..4).for_each(|i| (0..3).for_each(|j| totals[i][j] += left[i][k] * right[j][k]));
+    }
+    totals
+}
+
 /// `out += sum of weight * row`, over the first `out.len()` elements of each row.
 #[inline(always)]
 pub(super) fn add_several<S: Simd, const N: usize>(

@@ -6,7 +6,8 @@ mod screening;
 pub use check::Checker;
 
 use crate::certificate::objective;
-use crate::error::{Result, reserve};
+use crate::error::Result;
+use crate::memory::reserve;
 use crate::parallel::Workers;
 use crate::penalty::{Penalty, Term};
 use crate::problem::{Limits, Problem, terms_at};
@@ -300,7 +301,7 @@ impl<'a> Walk<'a, '_> {
         let most = if exhausted {
             usize::MAX
         } else {
-            ((self.latest().nonzero() as f64 * crate::tune("GROW", 1.0)) as usize)
+            ((self.latest().nonzero() as f64 * crate::tune("GROW", 0.6)) as usize)
                 .max((n_rows / 8).clamp(32, 128))
         };
         let added = forecast.newcomers(&self.gates, target, most);

@@ -11,9 +11,10 @@ use ndarray::{Array2, Axis, aview1};
 use super::{Limits, Problem, calibrate, certify, slack, stack, terms_at};
 use crate::certificate::objective;
 use crate::design::{Columns, WorkingSet};
-use crate::error::{Result, zero_matrix};
+use crate::error::Result;
 use crate::family::{Family, Response};
 use crate::linalg::dot;
+use crate::memory::zero_matrix;
 use crate::parallel::Workers;
 use crate::penalty::Term;
 use crate::subproblem::{Point, Progress, Subproblem, Task, last_two};
@@ -168,15 +169,15 @@ impl<'a, F: Family> Generalized<'a, F> {
     fn step(&mut self, mut point: Point, terms: &[Term], anchor: Option<&[f64]>) -> Result<Point> {
         // Far from the solution the model is only a guide, and not worth solving closely.
         let rough = if anchor.is_none() {
-            crate::tune("ROUGH", 0.03) * point.certificate.violation
+            crate::tune("ROUGH", 0.1) * point.certificate.violation
         } else {
             0.0
         };
-        let goal = slack(&point, terms, self.limits.tol) * crate::tune("GOAL", 0.5);
+        let goal = slack(&point, terms, self.limits.tol) * crate::tune("GOAL", 0.8);
         let slack = if anchor.is_none() {
             goal.min(point.certificate.violation / 2.0).max(rough)
         } else {
-            goal * crate::tune("PRED", 1.0)
+            goal * crate::tune("PRED", 20.0)
         };
         let task = Task {
             terms,
@@ -318,8 +319,22 @@ impl<F: Family> Problem for Generalized<'_, F> {
                 let (index, alpha) = (points.len(), alphas[points.len()]);
                 let terms = terms_at(terms, alpha);
                 let (latest, earlier) = last_two(history, &points);
-                let trial =
-                    self.step(latest.extrapolate(earlier, alpha), &terms, Some(&latest.coef))?;
+                let mut guess = latest.extrapolate(earlier, alpha);
+                if let [.., a, b, c] = &points[..]
+                    && crate::tune("QUAD", 1.0) > 0.0
+                    && !self.subproblem.needs_residuals()
+                {
+                    let fraction = (c.alpha - alpha) / (c.alpha - a.alpha);
+                    if (-0.51..0.0).contains(&fraction)
+                        && (b.alpha - alpha) <= 2.0 * (a.alpha - b.alpha)
+                    {
+                        guess = guess.toward(
+                            &b.extrapolate(Some(a), alpha),
+                            fraction * crate::tune("QUAD", 1.0),
+                        );
+                    }
+                }
+                let trial = self.step(guess, &terms, Some(&latest.coef))?;
                 let best = fallback.extrapolate(None, alpha);
                 searches.push(Search {
                     index,

@@ -4,8 +4,9 @@ use ndarray::{Array2, Axis, aview1};
 
 use super::{Limits, Problem, calibrate, certify, slack, stack, terms_at};
 use crate::design::{Columns, WorkingSet};
-use crate::error::{Result, zero_matrix};
+use crate::error::Result;
 use crate::linalg::dot;
+use crate::memory::zero_matrix;
 use crate::parallel::Workers;
 use crate::penalty::Term;
 use crate::quadratic::Gram;

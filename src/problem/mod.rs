@@ -97,7 +97,7 @@ fn slack(point: &Point, terms: &[Term], tol: f64) -> f64 {
 }
 
 fn stack<'a>(rows: impl ExactSizeIterator<Item = &'a [f64]>, len: usize) -> Result<Array2<f64>> {
-    let mut matrix = crate::error::zero_matrix(rows.len(), len)?;
+    let mut matrix = crate::memory::zero_matrix(rows.len(), len)?;
     matrix
         .rows_mut()
         .into_iter()

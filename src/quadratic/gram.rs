@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use ndarray::{Array2, ArrayView2};
 
 use super::Quadratic;
-use crate::error::{Result, zeros};
+use crate::error::Result;
 use crate::linalg::{add_rows, axpy};
+use crate::memory::zeros;
 
 /// A symmetric matrix, row by row, with room to grow.
 #[derive(Default)]

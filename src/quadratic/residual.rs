@@ -4,7 +4,7 @@
 //! so an update touches only the rows that a sparse column stores.
 
 use super::Quadratic;
-use crate::design::WorkingSet;
+use crate::design::Sweepable;
 
 /// What residual updates need to know of each working column.
 #[derive(Default)]
@@ -12,12 +12,10 @@ pub struct ResidualColumns {
     /// The weighted mean of the stored values, or zero without an intercept.
     pub means: Vec<f64>,
     pub curvatures: Vec<f64>,
-    /// The order of a sweep.
-    pub order: Vec<usize>,
 }
 
-pub struct Residual<'a> {
-    pub working: &'a WorkingSet<'a>,
+pub struct Residual<'a, S> {
+    pub stored: &'a S,
     pub columns: &'a ResidualColumns,
     /// `None` when they are all equal.
     pub weights: Option<&'a [f64]>,
@@ -26,7 +24,7 @@ pub struct Residual<'a> {
     pub total_weight: f64,
 }
 
-impl Quadratic for Residual<'_> {
+impl<S: Sweepable> Quadratic for Residual<'_, S> {
     #[inline(always)]
     fn curvature(&self, j: usize) -> f64 {
         self.columns.curvatures[j]
@@ -35,13 +33,13 @@ impl Quadratic for Residual<'_> {
     #[inline(always)]
     fn correlation(&self, state: &[f64], j: usize) -> f64 {
         let (sum, residuals) = state.split_last().expect("the state ends with a sum");
-        self.working.column(j).dot(residuals) - self.columns.means[j] * sum
+        self.stored.dot(j, residuals) - self.columns.means[j] * sum
     }
 
     #[inline(always)]
     fn shift(&self, state: &mut [f64], j: usize, delta: f64) {
         let (sum, residuals) = state.split_last_mut().expect("the state ends with a sum");
-        self.working.column(j).add_to(residuals, -delta * self.common_weight, self.weights);
+        self.stored.add_to(j, residuals, -delta * self.common_weight, self.weights);
         *sum -= delta * self.columns.means[j] * self.total_weight;
     }
 }

@@ -31,7 +31,7 @@ impl Costs {
             sweep: match (working.is_packed(), working.is_sparse()) {
                 (false, _) => f64::INFINITY,
                 (true, false) => 0.25 * stored + 20.0 * count,
-                (true, true) => 1.5 * stored + 20.0 * count,
+                (true, true) => crate::tune("SWEEP", 1.0) * stored + 20.0 * count,
             },
             gram_setup: products + factoring + count * count + too_large,
             gram_solve: 0.6 * count * count + 0.1 * products + 0.15 * factoring + too_large,

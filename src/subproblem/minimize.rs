@@ -1,6 +1,7 @@
 //! The alternation of sweeps and Newton steps, for each form of the quadratic.
 
 use crate::descent::{Iterate, Pace};
+use crate::design::Sweepable;
 use crate::error::Result;
 use crate::linalg::larger;
 use crate::newton::{Factored, iterative_step};
@@ -33,6 +34,19 @@ pub fn restate(gram: &Gram, linear: &[f64], coef: &[f64], state: &mut [f64]) {
     support.extend(coef.iter().copied().enumerate().filter(|&(_, coef)| coef != 0.0));
     state.copy_from_slice(linear);
     gram.shift_all(state, &support);
+}
+
+/// Brings an extrapolated guess back to the signs of `anchor`, and within bounds.
+pub fn restore_signs(quadratic: &impl Quadratic, at: &mut Iterate, anchor: Option<&[f64]>) {
+    for (j, (term, &from)) in at.terms.iter().zip(anchor.unwrap_or_default()).enumerate() {
+        let (lower, upper) =
+            if term.is_free(from) { term.smooth_range(from) } else { (from, from) };
+        let allowed = at.coef[j].max(lower).min(upper).max(term.lower).min(term.upper);
+        if allowed != at.coef[j] {
+            quadratic.shift(at.state, j, allowed - at.coef[j]);
+            at.coef[j] = allowed;
+        }
+    }
 }
 
 pub struct CovarianceUpdates<'a, 'b> {
@@ -102,13 +116,15 @@ impl CovarianceUpdates<'_, '_> {
 /// Slow convergence usually comes from a few nearly equal columns, so after each full sweep the
 /// worst coordinates get sweeps of their own. Where that is not enough, a Newton step follows.
 pub fn residual_updates(
-    quadratic: &Residual,
+    quadratic: &Residual<impl Sweepable>,
     at: &mut Iterate,
-    order: &[usize],
+    anchor: Option<&[f64]>,
     slack: f64,
     budget: usize,
     workers: &Workers,
 ) -> Result<(usize, bool)> {
+    restore_signs(quadratic, at, anchor);
+    let order = &quadratic.stored.order();
     // A sweep sees violations before it mends them, so those that it leaves are smaller.
     let enough = slack * crate::tune("SLACK", 1.5);
     let pace =
@@ -127,7 +143,7 @@ pub fn residual_updates(
         if worst <= enough || worst < 1e3 * at.noise && progress.idle_rounds > 2 {
             return Ok((steps, true));
         }
-        if worst > crate::tune("SLOW", 0.2) * recent[0] && steps + 5 < budget {
+        if worst > crate::tune("SLOW", 0.5) * recent[0] && steps + 5 < budget {
             let passes = (budget - steps - 4).min(10 + steps);
             steps +=
                 iterative_step(quadratic, at, order, slack.max(at.noise) / 2.0, passes, workers)?;

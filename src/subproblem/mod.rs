@@ -11,15 +11,15 @@ pub use point::{Point, last_two};
 use ndarray::s;
 
 use crate::descent::Iterate;
-use crate::design::WorkingSet;
+use crate::design::{Layout, Sweepable, WorkingSet};
 use crate::error::Result;
 use crate::linalg::{axpy, dot, sum};
 use crate::newton::Factored;
 use crate::parallel::Workers;
 use crate::penalty::Term;
-use crate::quadratic::{Gram, Quadratic, Residual, ResidualColumns};
+use crate::quadratic::{Gram, Residual, ResidualColumns};
 use cost::Costs;
-use minimize::{CovarianceUpdates, residual_updates, restate};
+use minimize::{CovarianceUpdates, residual_updates, restate, restore_signs};
 
 /// Rounding error of a correlation, relative to the sizes of the numbers that make it.
 const NOISE: f64 = 64.0 * f64::EPSILON;
@@ -145,25 +145,25 @@ impl<'a> Subproblem<'a> {
         let select = |values: &[f64]| kept.iter().map(|&position| values[position]).collect();
         self.means = select(&self.means);
         let Costs { sweep, gram_solve, .. } = self.costs;
+        let with_gram = match self.form {
+            Form::Gram(..) => gram_solve <= 2.0 * self.expected_sweeps * sweep,
+            Form::Residual(_) => sweep == f64::INFINITY,
+        };
+        if !with_gram {
+            working.prepare_sweeps()?;
+        }
         match &mut self.form {
-            Form::Gram(..) if gram_solve > 2.0 * self.expected_sweeps * sweep => {
-                return self.rebuild(false, workers);
-            }
-            Form::Residual(_) if sweep == f64::INFINITY => return self.rebuild(true, workers),
-            Form::Gram(..) if self.has_learned && !added.is_empty() => {
-                return self.rebuild(true, workers);
-            }
-            Form::Gram(gram, newton) => {
+            Form::Gram(gram, newton) if with_gram && !self.has_learned => {
                 gram.retain(kept);
                 newton.renumber(kept);
             }
-            Form::Residual(columns) => {
+            Form::Residual(columns) if !with_gram => {
                 *columns = ResidualColumns {
                     means: select(&columns.means),
                     curvatures: select(&columns.curvatures),
-                    order: Vec::new(),
                 };
             }
+            _ => return self.rebuild(with_gram, workers),
         }
         self.extend(workers)
     }
@@ -207,14 +207,16 @@ impl<'a> Subproblem<'a> {
             }
             Form::Residual(columns) => {
                 for j in old..size {
-                    let (first, second) = working.column(j).sums(&self.weights);
+                    let (first, second) = match working.layout() {
+                        Layout::Dense(stored) => stored.sums(j, &self.weights),
+                        Layout::Sparse(stored) => stored.sums(j, &self.weights),
+                    };
                     columns.means.push(mean_of(first));
                     columns
                         .curvatures
                         .push((second - first * mean_of(first)).max(FLATTEST * total));
                     self.means.push(mean_of(first) - working.center_owed(j));
                 }
-                columns.order = working.by_length();
             }
         }
         Ok(())
@@ -270,6 +272,16 @@ impl<'a> Subproblem<'a> {
         Ok(())
     }
 
+    fn residual<'b, S>(&'b self, stored: &'b S) -> Residual<'b, S> {
+        let Form::Residual(columns) = &self.form else { unreachable!("checked by the caller") };
+        let (weights, common_weight) = if self.equal_weights {
+            (None, self.weights[0])
+        } else {
+            (Some(&self.weights[..]), 1.0)
+        };
+        Residual { stored, columns, weights, common_weight, total_weight: self.total_weight }
+    }
+
     /// Returns false on giving up, once sweeps have wasted the price of a Gram matrix.
     fn minimize_by_residuals(
         &mut self,
@@ -278,19 +290,6 @@ impl<'a> Subproblem<'a> {
         anchor: Option<&[f64]>,
         workers: &Workers,
     ) -> Result<bool> {
-        let Form::Residual(columns) = &self.form else { unreachable!("checked by the caller") };
-        let (weights, common_weight) = if self.equal_weights {
-            (None, self.weights[0])
-        } else {
-            (Some(&self.weights[..]), 1.0)
-        };
-        let quadratic = Residual {
-            working: self.working(),
-            columns,
-            weights,
-            common_weight,
-            total_weight: self.total_weight,
-        };
         let Costs { sweep, gram_setup, gram_solve } = self.costs;
         let affordable = ((gram_setup + gram_solve - self.regret) / sweep).max(1.0) as usize;
         let (budget, noise) = (task.max_iter.saturating_sub(point.steps), self.noise(point));
@@ -302,15 +301,25 @@ impl<'a> Subproblem<'a> {
             state: &mut point.residuals,
             noise,
         };
-        restore_signs(&quadratic, &mut at, anchor);
-        let (steps, solved) = residual_updates(
-            &quadratic,
-            &mut at,
-            &columns.order,
-            task.slack,
-            budget.min(affordable),
-            workers,
-        )?;
+        let allowed = budget.min(affordable);
+        let (steps, solved) = match self.working().layout() {
+            Layout::Dense(stored) => residual_updates(
+                &self.residual(&stored),
+                &mut at,
+                anchor,
+                task.slack,
+                allowed,
+                workers,
+            )?,
+            Layout::Sparse(stored) => residual_updates(
+                &self.residual(stored),
+                &mut at,
+                anchor,
+                task.slack,
+                allowed,
+                workers,
+            )?,
+        };
         let implicit = point.residuals.pop().expect("pushed above");
         axpy(&mut point.residuals, -implicit / self.total_weight, &self.weights);
 
@@ -322,18 +331,5 @@ impl<'a> Subproblem<'a> {
         (self.expected_sweeps, self.regret) =
             (self.expected_sweeps.max(2.0 * steps as f64).max(gram_solve / sweep), 0.0);
         Ok(false)
-    }
-}
-
-/// Brings an extrapolated guess back to the signs of `anchor`, and within bounds.
-fn restore_signs(quadratic: &impl Quadratic, at: &mut Iterate, anchor: Option<&[f64]>) {
-    for (j, (term, &from)) in at.terms.iter().zip(anchor.unwrap_or_default()).enumerate() {
-        let (lower, upper) =
-            if term.is_free(from) { term.smooth_range(from) } else { (from, from) };
-        let allowed = at.coef[j].max(lower).min(upper).max(term.lower).min(term.upper);
-        if allowed != at.coef[j] {
-            quadratic.shift(at.state, j, allowed - at.coef[j]);
-            at.coef[j] = allowed;
-        }
     }
 }

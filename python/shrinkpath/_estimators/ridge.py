@@ -164,6 +164,4 @@ def _weight_and_spectrum(
     problem = set_up(whole, options, runner)[0]
     if not decomposition_pays([problem], np.zeros(1), 0.0):
         return problem.weight, None
-    eigenvalues = decompose([problem], runner).eigenvalues
-    finite = eigenvalues[np.isfinite(eigenvalues)]
-    return problem.weight, (np.sqrt(finite * problem.weight), len(eigenvalues) - len(finite))
+    return problem.weight, decompose([problem], runner).singular_values()

@@ -17,7 +17,7 @@ from .._types import Floats
 from .columns import read_constraints
 from .convergence import missed_gaps, warn_of
 from .folds import Fold, FoldMaker
-from .grid import continuation
+from .grid import MOST_EXTENSIONS, continuation, is_still_falling
 from .moment_data import MomentData
 from .options import Options
 from .path import grid_of, limit_of, solve, to_path
@@ -27,9 +27,6 @@ from .scoring import Scoring, read_scoring
 from .solver import Limit, Problem
 from .splits import read_splits
 
-# A curve is flat once a factor of ten in alpha gains less than this share of the loss.
-_FLAT = 1e-4
-_MOST_EXTENSIONS = 10
 # Below this many values of X, threads for the folds cost more than they save.
 _SMALL = 10_000
 
@@ -69,19 +66,19 @@ class _Curve:
         return np.array([fit.losses for fit in self.folds])
 
     def mean(self, weights: Floats) -> Floats:
-        mean = mean_and_error(self.losses, weights)[0]
-        return np.where(np.isfinite(mean), mean, np.inf)
+        return mean_and_error(self.losses, weights)[0]
 
     def extend(self, weights: Floats) -> bool:
-        """Plans more alphas if the least loss is at the small end, and not on a plateau."""
-        if self.whole is None or self.whole.stop_reason or len(self.whole.alphas) < 2:
+        """Plans more alphas if they are needed."""
+        solved = self.whole
+        if (
+            not solved
+            or solved.stop_reason
+            or not is_still_falling(solved.alphas, self.mean(weights))
+        ):
             return False
-        alphas, mean = self.whole.alphas, self.mean(weights)
-        if mean.argmin() != len(mean) - 1 or not alphas[-2] > alphas[-1] > 1e-280:
-            return False
-        self.pending = continuation(alphas)
-        before = mean[max(0, len(mean) - 1 - len(self.pending))]
-        return bool(before - mean[-1] > _FLAT * abs(mean[-1]) + 1e-13 * abs(mean[0]))
+        self.pending = continuation(solved.alphas)
+        return True
 
 
 def _solve_pending(
@@ -185,7 +182,7 @@ def cross_validate(
     with Progress(options.progress, len(folds) + 1, "fit") as progress:
         _advance(curves, whole, folds, classical, threads, progress)
         growing = curves
-        for _ in range(_MOST_EXTENSIONS if options.is_automatic else 0):
+        for _ in range(MOST_EXTENSIONS if options.is_automatic else 0):
             if not (growing := [curve for curve in growing if curve.extend(weights)]):
                 break
             progress.add_work(len(folds) + 1)

@@ -6,6 +6,10 @@ from .._threads import Runner
 from .._types import Floats
 from .solver import Problem
 
+MOST_EXTENSIONS = 10
+# A curve is flat once a factor of ten in alpha gains less than this share of the loss.
+_FLAT = 1e-4
+
 
 def _equal_alphas(problem: Problem) -> Floats:
     """For each penalized column alone, the ridge alpha that halves its coefficient."""
@@ -43,3 +47,15 @@ def continuation(alphas: Floats) -> Floats:
     count = min(np.ceil(-1 / np.log10(step)), 100)
     more: Floats = alphas[-1] * step ** np.arange(1, count + 1)
     return more
+
+
+def is_still_falling(alphas: Floats, losses: Floats) -> bool:
+    """Whether the least loss is at the small end of the grid, and not on a plateau."""
+    if (
+        len(alphas) < 2
+        or losses.argmin() != len(losses) - 1
+        or not alphas[-2] > alphas[-1] > 1e-280
+    ):
+        return False
+    before = losses[max(0, len(losses) - 1 - len(continuation(alphas)))]
+    return bool(before - losses[-1] > _FLAT * abs(losses[-1]) + 1e-13 * abs(losses[0]))

@@ -7,10 +7,10 @@ from .._input import Dataset
 from .._solutions import Solutions
 from .._threads import Runner
 from .._types import Floats
+from .algebra import product
 from .columns import Standardization
 from .moment_data import MomentData
 from .scoring import Scorer
-from .spectrum import product
 from .splits import Split, weights_of
 
 # Predictions held at once.

@@ -8,20 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _native
 from .._input import Dataset
 from .._results import CVResult
+from .._results.curve import mean_and_error
 from .._threads import Runner, run_all
-from .._types import Floats, SparseColumns
+from .._types import Floats, Indices, SparseColumns
+from .algebra import product
 from .columns import read_constraints
 from .convergence import missed_gaps, warn_of
+from .grid import MOST_EXTENSIONS, continuation, is_still_falling
 from .moment_data import MomentData, normalized
 from .options import Options
 from .path import grid_of, to_path
 from .problems import from_moments, from_rows
 from .ridge import ridge_path
 from .solver import Limit
-from .spectrum import Spectrum, TallSpectrum, WideSpectrum, decompose, product
+from .spectrum import Spectrum, decompose
 
 _LARGEST_SIDE = 10_000
 # Numbers in one block of rows: within the cache for dense X, and few passes for sparse X.
@@ -29,7 +31,7 @@ _DENSE_BLOCK, _SPARSE_BLOCK = 200_000, 20_000_000
 
 
 class LeaveOneOut(NamedTuple):
-    # One for each target, in which every row of positive weight is a fold.
+    # One for each target, in which every row that bears on alpha is a fold.
     results: list[CVResult]
     # Of the centred, scaled and weighted X, less any unpenalized columns' span; decreasing.
     singular_values: Floats
@@ -39,16 +41,21 @@ class LeaveOneOut(NamedTuple):
     total_weight: float
 
 
+def _blocks(data: Dataset, n_rows: int, width: int) -> list[slice]:
+    budget = _SPARSE_BLOCK if isinstance(data.matrix, SparseColumns) else _DENSE_BLOCK
+    step = max(256, budget // width)
+    return [slice(first, first + step) for first in range(0, n_rows, step)]
+
+
 def _squared_errors(
-    data: Dataset, spectrum: Spectrum, alphas: Floats, shares: Floats, threads: int
+    data: Dataset, spectrum: Spectrum, alphas: Floats, shares: Floats, used: Indices, threads: int
 ) -> Floats:
-    """As targets x alphas x rows of positive weight."""
-    problems, columns = spectrum.problems, spectrum.columns
+    """As targets x alphas x the rows `used`."""
+    problems = spectrum.problems
     intercept = problems[0].options.fit_intercept
-    used = np.flatnonzero(shares)
     # Working with the share removed keeps the digits of residuals and of 1 - h near interpolation.
     removed = alphas[:, None] / (spectrum.eigenvalues + alphas[:, None])
-    interpolates = len(spectrum.eigenvalues) + intercept >= len(used)
+    interpolates = len(spectrum.eigenvalues) + intercept >= np.count_nonzero(shares)
     if interpolates and len(spectrum.eigenvalues):
         # Both are then proportional to alpha, which cancels; so alpha 0 has a limit too.
         removed = 1 / (spectrum.eigenvalues + alphas[:, None])
@@ -56,15 +63,7 @@ def _squared_errors(
 
     def fill(block: slice, runner: Runner) -> None:
         rows = used[block]
-        # The directions on these rows, without their root weights.
-        if isinstance(spectrum, TallSpectrum):
-            directions = _native.predict(
-                data.matrix, spectrum.loadings, runner,
-                rows=rows.view(np.uintp), center=columns.center, factor=columns.factor,
-            )  # fmt: skip
-        else:
-            assert isinstance(spectrum, WideSpectrum)
-            directions = spectrum.directions[:, rows] / spectrum.roots[rows]
+        directions = spectrum.directions_on(data.matrix, rows, runner)
         squares = directions * directions
         # (1 - h) / weight.
         slack = product(removed, squares, runner)
@@ -82,10 +81,26 @@ def _squared_errors(
                 residuals /= slack
                 np.square(residuals, out=errors[target, :, block])
 
-    budget = _SPARSE_BLOCK if isinstance(data.matrix, SparseColumns) else _DENSE_BLOCK
-    step = max(256, budget // (len(spectrum.eigenvalues) + len(alphas)))
-    run_all(fill, [slice(first, first + step) for first in range(0, len(used), step)], threads)
+    run_all(fill, _blocks(data, len(used), len(spectrum.eigenvalues) + len(alphas)), threads)
     return errors
+
+
+def _informative_rows(data: Dataset, spectrum: Spectrum, shares: Floats, runner: Runner) -> Indices:
+    """The rows of positive weight, less those that an unpenalized term fits whatever their y."""
+    rows, n_free = np.flatnonzero(shares), spectrum.singular_values()[1]
+    if not n_free:
+        return rows
+    leverage = np.full(len(rows), float(spectrum.problems[0].options.fit_intercept))
+    for block in _blocks(data, len(rows), len(spectrum.eigenvalues)):
+        leverage[block] += (
+            spectrum.directions_on(data.matrix, rows[block], runner)[:n_free] ** 2
+        ).sum(axis=0)
+    rows = rows[leverage * shares[rows] < 1 - 1e-9]
+    if not len(rows):
+        raise ValueError(
+            "the unpenalized terms fit every row, so leave-one-out cannot choose alpha"
+        )
+    return rows
 
 
 def leave_one_out(data: Dataset, options: Options) -> LeaveOneOut:
@@ -106,13 +121,20 @@ def leave_one_out(data: Dataset, options: Options) -> LeaveOneOut:
 
     spectrum = decompose(problems, runner)
     alphas = grid_of(problems[0], 0.0, runner, classical=True)
-    errors = _squared_errors(data, spectrum, alphas, normalized(weights), options.threads)
+    shares = normalized(weights)
+    rows = _informative_rows(data, spectrum, shares, runner)
+    errors = _squared_errors(data, spectrum, alphas, shares, rows, options.threads)
+    for _ in range(MOST_EXTENSIONS if options.is_automatic else 0):
+        means = (mean_and_error(losses.T, weights[rows])[0] for losses in errors)
+        if not any(is_still_falling(alphas, mean) for mean in means):
+            break
+        more = continuation(alphas)
+        further = _squared_errors(data, spectrum, more, shares, rows, options.threads)
+        alphas, errors = np.concatenate((alphas, more)), np.concatenate((errors, further), axis=1)
     solved = [ridge_path(spectrum, k, alphas, runner, Limit()) for k in range(len(problems))]
     warn_of(missed_gaps(solved), options)
     results = [
-        CVResult(to_path(data, problem, 0.0, path), losses.T, weights[weights > 0], [], "deviance")
+        CVResult(to_path(data, problem, 0.0, path), losses.T, weights[rows], [], "deviance")
         for problem, path, losses in zip(problems, solved, errors, strict=True)
     ]
-    finite = spectrum.eigenvalues[np.isfinite(spectrum.eigenvalues)]
-    n_unpenalized, weight = len(spectrum.eigenvalues) - len(finite), problems[0].weight
-    return LeaveOneOut(results, np.sqrt(finite * weight), n_unpenalized, weight)
+    return LeaveOneOut(results, *spectrum.singular_values(), problems[0].weight)

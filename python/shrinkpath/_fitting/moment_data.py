@@ -26,6 +26,12 @@ def tally(weights: Floats) -> tuple[float, int]:
         return min(float(weights.sum()), 1e300), int(np.count_nonzero(weights))
 
 
+def less_offset(data: Dataset) -> Floats:
+    """Gaussian targets. An overflow here is reported by the check of their range."""
+    with np.errstate(over="ignore"):
+        return data.y if data.offset is None else data.y - data.offset
+
+
 @dataclass(frozen=True, eq=False)
 class MomentData:
     """The features come first and the targets last. The offset is already taken from y."""
@@ -65,7 +71,7 @@ class MomentData:
             width = data.schema.n_features + len(data.y)
             zeros = np.zeros(width)
             return cls(*about, zeros, zeros, zeros, np.zeros((width, width)))
-        targets = data.y if data.offset is None else data.y - data.offset
+        targets = less_offset(data)
         moments = cls(*about, *_native.moments(data.matrix, targets.T, rows, shares, runner))
         check_range(moments.deviation, data.schema, data.matrix)
         return moments

@@ -9,7 +9,7 @@ from .._threads import Runner
 from .._types import Floats, SparseColumns
 from . import strategy
 from .columns import Constraints, Standardization, check_range, inverse, standardize
-from .moment_data import MomentData, normalized, tally
+from .moment_data import MomentData, less_offset, normalized, tally
 from .options import Options
 from .solver import Problem, Sketch, SolverInput, SolverRows
 
@@ -84,6 +84,8 @@ def _null_guess(
     family: str, y: Floats, shares: Floats, offset: Floats, fit_intercept: bool
 ) -> tuple[float, float]:
     """Roughly the null model's intercept and curvature."""
+    if y.max() > 1e150:
+        raise ValueError("y is too large for a float64 fit; rescale it")
     if family == "binomial" and np.ptp(y[shares > 0]) == 0:
         raise ValueError("a training fold holds only one class of y; use fewer or stratified folds")
     mean = max(weighted_sum(shares, y), 1e-100)
@@ -106,7 +108,9 @@ def from_rows(
     weight, count = (float(n_rows), n_rows) if weights is None else tally(weights)
     offset = np.zeros(n_rows) if data.offset is None else data.offset
     if options.family == "gaussian":
-        responses = [_gaussian_response(y - offset, shares, options.fit_intercept) for y in data.y]
+        responses = [
+            _gaussian_response(y, shares, options.fit_intercept) for y in less_offset(data)
+        ]
         intercept, curvature = 0.0, 1.0
     else:
         responses = [(data.y[0], 0.0, 1.0)]

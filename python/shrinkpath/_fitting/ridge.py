@@ -1,12 +1,13 @@
-"""Gaussian ridge paths from one decomposition."""
+"""Gaussian ridge paths in closed form."""
 
 import numpy as np
 
 from .._solutions import Solutions
 from .._threads import Runner
 from .._types import Floats
-from .solver import Limit, Problem, SparseRows, too_many_terms
-from .spectrum import Spectrum
+from .kernel import RowKernel
+from .solver import Diagnostics, Limit, Problem, SparseRows, too_many_terms
+from .spectrum import Spectrum, WideSpectrum, decompose
 from .strategy import largest_decomposition
 
 # A decomposition costs about as much as this many Cholesky factorizations.
@@ -26,27 +27,37 @@ def decomposition_pays(problems: list[Problem], alphas: Floats, l1_ratio: float)
     return matrix.shape[0] <= min(matrix.shape[1], largest_decomposition(matrix))
 
 
+def ridge_solver(
+    problems: list[Problem], grids: list[Floats], runner: Runner
+) -> Spectrum | RowKernel:
+    alphas = np.concatenate(grids)
+    if problems[0].data.rows is None or len(alphas) > _FEW_SOLVES:
+        return decompose(problems, runner)
+    kernel = RowKernel(problems, runner)
+    return (
+        kernel
+        if alphas.all() and kernel.is_reliable(alphas).all()
+        else WideSpectrum(kernel, runner)
+    )
+
+
 def _compress(coefs: Floats) -> SparseRows:
-    nonzero = coefs != 0
     columns = np.broadcast_to(np.arange(coefs.shape[1]), coefs.shape)
-    if nonzero.all():
+    if coefs.all():
         return np.arange(1, len(coefs) + 1) * coefs.shape[1], columns.ravel(), coefs.ravel()
+    nonzero = coefs != 0
     return np.cumsum(nonzero.sum(axis=1)), columns[nonzero], coefs[nonzero]
 
 
 def ridge_path(
-    spectrum: Spectrum, target: int, alphas: Floats, runner: Runner, limit: Limit
+    solver: Spectrum | RowKernel, target: int, alphas: Floats, runner: Runner, limit: Limit
 ) -> Solutions:
-    problem = spectrum.problems[target]
+    problem = solver.problems[target]
     with np.errstate(over="ignore", invalid="ignore"):
-        coefs, gaps = spectrum.solve(target, alphas, runner)
-        coefs *= problem.data.response_scale
-        coefs *= problem.columns.factor
-        kept, energy = spectrum.shrinkage(alphas), spectrum.projections[target] ** 2
-        explained = np.minimum((kept * (2 - kept) * energy).sum(axis=1), 1.0)
-        objective = np.maximum(1 - (kept * energy).sum(axis=1), 1e-14) / 2
+        coefs, gaps, explained, objectives = solver.solve(target, alphas, runner)
         # With no dual bound at alpha 0, exactness to rounding stands in.
-        gaps = gaps / np.where(alphas > 0, alphas, np.inf) / objective
+        gaps = gaps / np.where(alphas > 0, alphas, np.inf) / np.maximum(objectives, 1e-14)
+    explained = np.clip(explained, 0.0, 1.0)
     steps = np.ones(len(alphas), dtype=np.int64)
 
     doubtful = ~(gaps <= min(problem.options.tol, 1e-10))
@@ -62,7 +73,11 @@ def ridge_path(
         over = np.count_nonzero(coefs, axis=1) > limit.max_nonzero
         if over.any():
             reached, reason = slice(int(over.argmax())), too_many_terms(limit)
-    rows, levels = _compress(coefs[reached]), np.zeros(len(alphas))[reached]
+    alphas, coefs = alphas[reached], coefs[reached]
     return problem.assemble(
-        alphas[reached], rows, levels, gaps[reached], steps[reached], explained[reached], reason
+        alphas,
+        _compress(coefs),
+        lambda per_column: np.einsum("kj,j->k", coefs, per_column),
+        Diagnostics(np.zeros(len(alphas)), gaps[reached], steps[reached], explained[reached]),
+        reason,
     )

@@ -1,5 +1,7 @@
 """One target's problem in the solver's units, and the call that solves it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +16,7 @@ from .options import Options
 
 # Codes, origin, step and error: see `src/design/sketch.rs`.
 Sketch: TypeAlias = tuple[NDArray[np.uint16], Floats, Floats, Floats]
+# The end of each row, then the columns and values.
 SparseRows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], Floats]
 
 # An automatic path of a family other than the Gaussian ends at this share of deviance explained.
@@ -60,6 +63,15 @@ class Limit(NamedTuple):
     saturates: bool = False
 
 
+class Diagnostics(NamedTuple):
+    """For each alpha. A level is the linear predictor at the centre of the columns."""
+
+    levels: Floats
+    gaps: Floats
+    steps: NDArray[np.int64]
+    explained: Floats
+
+
 class Problem(NamedTuple):
     data: SolverInput
     columns: Standardization
@@ -95,7 +107,8 @@ class Problem(NamedTuple):
                 if saturated
                 else too_many_terms(limit)
             )
-        return self.assemble(alphas[: len(levels)], rows, levels, gaps, steps, explained, reason)
+        found = Diagnostics(levels, gaps, steps, explained)
+        return self.assemble(alphas[: len(levels)], rows, partial(_times, rows), found, reason)
 
     def _call(
         self, alphas: Floats, l1_ratio: float, runner: Runner, limit: Limit, start: Floats | None
@@ -116,22 +129,13 @@ class Problem(NamedTuple):
         self,
         alphas: Floats,
         rows: SparseRows,
-        levels: Floats,
-        gaps: Floats,
-        steps: NDArray[np.int64],
-        explained: Floats,
+        times: Callable[[Floats], Floats],
+        found: Diagnostics,
         stop_reason: str | None,
     ) -> Solutions:
-        """Adds intercepts to what a solver found. `rows` has the end of each row."""
-        ends, columns, values = rows
+        """Adds intercepts to what a solver found. `times` multiplies the rows by a vector."""
+        (ends, columns, values), (levels, gaps, steps, explained) = rows, found
         starts = np.concatenate(([0], ends))
-        filled = starts[:-1] < ends
-
-        def times(per_column: Floats) -> Floats:
-            totals = np.zeros(len(ends))
-            totals[filled] = np.add.reduceat(per_column[columns] * values, starts[:-1][filled])
-            return totals
-
         with np.errstate(over="ignore", invalid="ignore"):
             levels = levels + self.response_center
             if self.center_error is not None:
@@ -144,6 +148,14 @@ class Problem(NamedTuple):
             alphas, starts, columns, values, levels, intercepts, gaps, converged, steps, explained,
             stop_reason,
         )  # fmt: skip
+
+
+def _times(rows: SparseRows, per_column: Floats) -> Floats:
+    ends, columns, values = rows
+    starts, totals = np.concatenate(([0], ends))[:-1], np.zeros(len(ends))
+    filled = starts < ends
+    totals[filled] = np.add.reduceat(per_column[columns] * values, starts[filled])
+    return totals
 
 
 def too_many_terms(limit: Limit) -> str:

@@ -1,0 +1,101 @@
+"""Ridge on wide data, from the products of rows.
+
+With columns Z rescaled so that the penalty is plain, the coefficients are Z'a for the dual
+solution a of (Z Z' + alpha I) a = y. Unpenalized columns are projected out first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._threads import Runner
+from .._types import Floats
+from .algebra import EPS, inverse_root, product
+from .solver import Problem
+
+# The relative error that the rounding of the kernel may cause.
+_TOLERATED = 1e-8
+
+
+class RidgeFit(NamedTuple):
+    """One row for each alpha. Losses are in the solver's units, where the null loss is 1/2."""
+
+    # In the units of X and y.
+    coefs: Floats
+    # The duality gap times alpha, or NaN where the method has too few digits.
+    gaps: Floats
+    explained: Floats
+    objectives: Floats
+
+
+class RowKernel:
+    """Vectors here have a value for each row, and carry the roots of the weights."""
+
+    def __init__(self, problems: list[Problem], runner: Runner) -> None:
+        rows = [problem.data.rows for problem in problems if problem.data.rows]
+        self.problems, self.matrix, self.columns = problems, rows[0].matrix, problems[0].columns
+        self.roots = np.sqrt(rows[0].weights)
+        self.responses = np.array([one.y for one in rows]) * self.roots
+
+        ridge, center = self.columns.ridge, self.columns.center
+        self.stretch = np.where(ridge > 0, ridge, np.inf) ** -0.5
+        self.factor = self.columns.factor * self.stretch
+        self.products = _native.kernel(self.matrix, center, self.factor, runner)
+        self.products *= self.roots
+        self.products *= self.roots[:, None]
+
+        self.free = np.flatnonzero(self.columns.usable & (ridge == 0))
+        free = self.roots * _native.predict(
+            self.matrix,
+            np.eye(len(self.free)),
+            runner,
+            columns=self.free.view(np.uintp),
+            center=center,
+            factor=self.columns.factor,
+        )
+        self.whitening = inverse_root(product(free, free.T, runner), runner)
+        self.free_directions = product(self.whitening, free, runner)
+
+    def project(self, vectors: Floats, runner: Runner) -> Floats:
+        """Removes the span of the unpenalized columns from each row."""
+        if not len(self.free_directions):
+            return vectors
+        along = product(vectors, self.free_directions.T, runner)
+        return vectors - product(along, self.free_directions, runner)
+
+    def projected(self, runner: Runner) -> Floats:
+        return self.project(self.project(self.products, runner).T, runner).T
+
+    def is_reliable(self, smallest: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+        """Whether systems with these least eigenvalues stand clear of the kernel's rounding."""
+        return EPS * float(self.products.trace()) <= _TOLERATED * smallest
+
+    def fit_of(self, target: int, alphas: Floats, dual: Floats, runner: Runner) -> RidgeFit:
+        response, scale = self.responses[target], self.problems[target].data.response_scale
+        coefs = _native.correlate(
+            self.matrix,
+            dual * (self.roots * scale),
+            runner,
+            center=self.columns.center,
+            factor=self.columns.factor,
+        )
+        coefs *= self.factor * self.stretch
+        left = response - product(dual, self.products, runner)
+        along = product(product(left, self.free_directions.T, runner), self.whitening, runner)
+        coefs[:, self.free] = along * (scale * self.columns.factor[self.free])
+        residuals = self.project(left, runner)
+        excess = residuals - alphas[:, None] * dual
+        return RidgeFit(
+            coefs,
+            gaps=np.abs((product(excess, self.products, runner) * excess).sum(axis=1)) / 2,
+            explained=(response**2).sum() - (residuals**2).sum(axis=1),
+            objectives=(residuals * response).sum(axis=1) / 2,
+        )
+
+    def solve(self, target: int, alphas: Floats, runner: Runner) -> RidgeFit:
+        """A Cholesky factorization for each alpha, all of which must be reliable."""
+        matrix = self.projected(runner)
+        response = self.project(self.responses[target][None], runner)
+        duals = [_native.solve_shifted(matrix, alpha, response, runner) for alpha in alphas]
+        return self.fit_of(target, alphas, self.project(np.concatenate(duals), runner), runner)

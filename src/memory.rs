@@ -1,0 +1,44 @@
+//! Allocation that reports failure instead of aborting.
+
+use bytemuck::Zeroable;
+use ndarray::Array2;
+
+use crate::error::{Error, Result};
+
+fn out_of_memory<T>(len: u128) -> Error {
+    Error::OutOfMemory { bytes: len * size_of::<T>() as u128 }
+}
+
+pub fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let values =
+        bytemuck::allocation::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len as u128))?;
+    ask_for_huge_pages(values.as_ptr() as usize, len * size_of::<T>());
+    Ok(values)
+}
+
+pub fn zero_matrix(rows: usize, columns: usize) -> Result<Array2<f64>> {
+    let too_large = || out_of_memory::<f64>(rows as u128 * columns as u128);
+    let values = zeros(rows.checked_mul(columns).ok_or_else(too_large)?)?;
+    Array2::from_shape_vec((rows, columns), values).map_err(|_| too_large())
+}
+
+pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    let total = values.len() as u128 + more as u128;
+    values.try_reserve(more).map_err(|_| out_of_memory::<T>(total))
+}
+
+/// Touching a large block page by page costs more than filling it. numpy asks for the same.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn ask_for_huge_pages(address: usize, bytes: usize) {
+    const HUGE_PAGE: usize = 1 << 21;
+    if bytes >= 2 * HUGE_PAGE {
+        let start = address.next_multiple_of(HUGE_PAGE);
+        let len = (address + bytes - start) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range is within a live allocation, and the advice changes no contents.
+        unsafe { libc::madvise(start as *mut libc::c_void, len, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: usize, _: usize) {}
