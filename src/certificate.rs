@@ -103,8 +103,11 @@ impl Evidence<'_> {
                 .max(OBJECTIVE_FLOOR * self.null_loss)
                 .max(f64::MIN_POSITIVE);
             let has_ridge = self.terms.iter().any(|term| term.l2 > 0.0);
-            let gap =
-                self.gap_at(scale).min(if has_ridge { self.gap_at(1.0) } else { f64::INFINITY });
+            let gap = self.gap_at(scale).min(if has_ridge && scale < 1.0 {
+                self.gap_at(1.0)
+            } else {
+                f64::INFINITY
+            });
             found.gain /= objective;
             found.cosine = unpenalized / (2.0 * objective).sqrt() / self.curvature.sqrt();
             found.gap = (gap / objective).max(found.cosine);

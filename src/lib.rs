@@ -29,13 +29,3 @@ pub mod path;
 
 #[cfg(feature = "python")]
 mod bindings;
-
-#[inline]
-pub fn tune(name: &'static str, default: f64) -> f64 {
-    static SET: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_string(), v.parse().ok()?)))
-            .collect()
-    });
-    SET.iter().find(|(k, _)| k == name).map_or(default, |x| x.1)
-}

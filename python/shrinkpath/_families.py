@@ -19,7 +19,8 @@ class Family(NamedTuple):
 
 def _logistic(eta: Floats) -> Floats:
     odds = np.exp(-np.abs(eta))
-    return np.where(eta > 0, 1.0, odds) / (1 + odds)
+    mean: Floats = np.where(eta > 0, 1.0, odds) / (1 + odds)
+    return mean
 
 
 def _exp(eta: Floats) -> Floats:

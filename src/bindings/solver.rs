@@ -46,6 +46,7 @@ pub struct SolverInput<'py> {
     exact_terms: usize,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for a call")]
 enum Source<'a> {
     Gram(Gram<'a>),
     Rows {
@@ -179,7 +180,13 @@ pub fn solve_path<'py>(
     };
     let request = Request {
         alphas: alphas.as_slice()?,
-        limits: Limits { tol, max_iter, exact_terms: data.exact_terms, max_nonzero },
+        limits: Limits {
+            tol,
+            max_iter,
+            exact_terms: data.exact_terms,
+            max_nonzero,
+            n_alphas: alphas.as_slice()?.len(),
+        },
         max_explained,
         start: start.as_ref().map(|start| sized(start, count)).transpose()?,
     };

@@ -82,10 +82,7 @@ impl Stack<'_> {
         let run = |(chunk, (left, right)): (Range<usize>, &(Range<usize>, Range<usize>))| {
             let mut partial = zero_matrix(left.len(), right.len())?;
             let (mut left_buffer, mut right_buffer) = (Vec::new(), Vec::new());
-            for block in split(
-                chunk,
-                (TILE / left.len().max(right.len())).clamp(crate::tune("KC", 128.0) as usize, 512),
-            ) {
+            for block in split(chunk, (TILE / left.len().max(right.len())).clamp(128, 512)) {
                 workers.check()?;
                 let rows = rows.part(block);
                 let mut factors = rows.gather(weights);
@@ -102,7 +99,7 @@ impl Stack<'_> {
                 factors.iter_mut().for_each(|weight| *weight = weight.sqrt());
                 let tile = self.tile(left.clone(), rows, &factors, &mut left_buffer)?;
                 if left == right {
-                    add_lower_gram(partial.view_mut(), tile);
+                    add_lower_gram(partial.view_mut(), tile, 1.0);
                 } else {
                     add_product(
                         partial.view_mut(),
@@ -276,6 +273,7 @@ impl Columns<'_> {
                     add_lower_gram(
                         partial.view_mut(),
                         self.part(columns).tile((0..n_rows).into(), &mut buffer)?.t(),
+                        1.0,
                     );
                 }
                 Ok(partial)

@@ -157,9 +157,19 @@ impl Columns<'_> {
         out: ArrayViewMut2<f64>,
         workers: &Workers,
     ) -> Result<()> {
-        let mut interleaved = zero_matrix(sparse.n_rows, N)?;
-        interleaved.slice_mut(s![.., ..vectors.nrows()]).assign(&vectors.t());
-        let flat = interleaved.as_slice().expect("made contiguous");
+        let mut interleaved;
+        let flat = match vectors.to_slice() {
+            Some(single) if N == 1 => single,
+            _ => {
+                interleaved = zero_matrix(sparse.n_rows, N)?;
+                for rows in split(0..sparse.n_rows, TILE / 32) {
+                    interleaved
+                        .slice_mut(s![rows.clone(), ..vectors.nrows()])
+                        .assign(&vectors.slice(s![.., rows]).t());
+                }
+                interleaved.as_slice().expect("made contiguous")
+            }
+        };
         let (by_row, totals) = (flat.as_chunks::<N>().0, vectors.sum_axis(Axis(1)));
         let run = |(strip, mut out): (Range<usize>, ArrayViewMut2<f64>)| {
             let mut filled = Filled::default();

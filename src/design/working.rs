@@ -12,6 +12,9 @@ use crate::parallel::{Workers, split};
 /// Tall columns are read in place once a copy would hold more elements than this.
 const LARGEST_TALL_COPY: usize = 2_000_000;
 
+/// Columns that one task copies.
+const GATHERED: usize = 128;
+
 enum Store {
     InPlace,
     /// Standardized columns, one after another.
@@ -126,18 +129,24 @@ impl<'a> WorkingSet<'a> {
         let old_len = values.len();
         reserve(&mut values, count * n_rows - old_len)?;
         values.resize(count * n_rows, 0.0);
-        let tasks = (0..).step_by(64).zip(values[old_len..].chunks_mut(64 * n_rows)).collect();
+        let tasks =
+            (0..).step_by(GATHERED).zip(values[old_len..].chunks_mut(GATHERED * n_rows)).collect();
         let run = |(first, block): (usize, &mut [f64])| {
-            let width = block.len() / n_rows;
-            let mut block =
-                ArrayViewMut2::from_shape((n_rows, width).f(), block).expect("whole columns");
-            // Few rows at a time keep the pages of a row-major X within the address cache.
-            for rows in split(0..n_rows, 128) {
-                new.part(first..first + width).write(
-                    rows.clone().into(),
-                    None,
-                    block.slice_mut(s![rows, ..]),
-                );
+            let (part, mut buffer) = (new.part(first..first + block.len() / n_rows), Vec::new());
+            let mut block = ArrayViewMut2::from_shape((n_rows, part.count()).f(), block)
+                .expect("whole columns");
+            if !part.is_row_major() {
+                part.write((0..n_rows).into(), None, block);
+                return Ok(());
+            }
+            // X is read along its rows, and transposed in cache.
+            for rows in split(0..n_rows, 64) {
+                let tile = part.tile(rows.clone().into(), &mut buffer)?;
+                for (mut column, from) in
+                    block.slice_mut(s![rows, ..]).columns_mut().into_iter().zip(tile.columns())
+                {
+                    column.assign(&from);
+                }
             }
             Ok(())
         };

@@ -48,8 +48,8 @@ fn add_dots(mut out: ArrayViewMut2<f64>, vectors: ArrayView2<f64>, columns: Arra
     }
 }
 
-/// Adds `block' * block` to the lower triangle of `out`.
-pub fn add_lower_gram(out: ArrayViewMut2<f64>, block: ArrayView2<f64>) {
+/// Adds `weight * block' * block` to the lower triangle of `out`.
+pub fn add_lower_gram(out: ArrayViewMut2<f64>, block: ArrayView2<f64>, weight: f64) {
     let block = to_faer(block);
     triangular::matmul(
         to_faer_mut(out),
@@ -59,7 +59,7 @@ pub fn add_lower_gram(out: ArrayViewMut2<f64>, block: ArrayView2<f64>) {
         Rectangular,
         block,
         Rectangular,
-        1.0,
+        weight,
         Par::Seq,
     );
 }

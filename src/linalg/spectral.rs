@@ -72,7 +72,7 @@ pub fn left_singular(matrix: ArrayView2<f64>) -> Result<(Vec<f64>, Array2<f64>)>
 }
 
 /// Overwrites each row b of `vectors` with the x for which `matrix` x = b. The matrix must be
-/// positive definite, and is left as its Cholesky factor.
+/// positive definite; only its upper triangle is read, and that is left as its Cholesky factor.
 pub fn solve_definite(matrix: &mut Array2<f64>, vectors: &mut Array2<f64>) -> Result<()> {
     let mut memory = scratch(llt::factor::cholesky_in_place_scratch::<f64>(
         matrix.nrows(),

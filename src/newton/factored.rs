@@ -1,7 +1,7 @@
 //! The exact Newton step, with a Cholesky factor that follows the support.
 
 use super::conjugate::conjugate_gradients;
-use super::{clipped, first_obstacle};
+use super::line::{Obstacle, clipped, first_obstacle};
 use crate::descent::Iterate;
 use crate::error::Result;
 use crate::linalg::{Cholesky, PANEL, dot, max_abs};
@@ -270,7 +270,7 @@ impl Factored {
         gram: &Gram,
         at: &mut Iterate,
         direction: &[f64],
-        obstacle: super::Obstacle,
+        obstacle: Obstacle,
         rhs: &mut [f64],
     ) {
         let terms = at.terms;
@@ -304,12 +304,7 @@ impl Factored {
 }
 
 /// Moves along `direction` as far as the obstacle, or else by a whole step, clipped.
-fn advance(
-    at: &mut Iterate,
-    moving: &[usize],
-    direction: &[f64],
-    obstacle: Option<super::Obstacle>,
-) {
+fn advance(at: &mut Iterate, moving: &[usize], direction: &[f64], obstacle: Option<Obstacle>) {
     let length = obstacle.as_ref().map_or(1.0, |obstacle| obstacle.length);
     for (&j, step) in moving.iter().zip(direction) {
         at.coef[j] = clipped(&at.terms[j], at.coef[j], length * step);

@@ -1,7 +1,7 @@
 //! An approximate Newton step that needs no matrix, for supports too large to factor.
 
 use super::conjugate::conjugate_gradients;
-use super::{clipped, first_obstacle};
+use super::line::take_step;
 use crate::descent::Iterate;
 use crate::error::Result;
 use crate::linalg::max_abs;
@@ -25,7 +25,7 @@ pub fn iterative_step(
         support.iter().map(|&j| (quadratic.curvature(j) + terms[j].l2).recip()).collect();
     let mut scratch = vec![0.0; at.state.len()];
     // Signs may still be wrong, so a step asks for a few digits only.
-    let (direction, mut passes) = conjugate_gradients(
+    let (direction, passes) = conjugate_gradients(
         &rhs,
         goal.max(1e-3 * max_abs(&rhs)),
         most_passes,
@@ -45,32 +45,5 @@ pub fn iterative_step(
         },
     )?;
 
-    // Up to the first obstacle the objective surely falls. Beyond, clipped steps are tested.
-    let safe = first_obstacle(terms, at.coef, &support, &direction, 1.0)
-        .map_or(1.0, |obstacle| obstacle.length);
-    for length in [1.0, 0.3, 0.1, 0.0].map(|length: f64| length.max(safe)) {
-        let ends: Vec<f64> = support
-            .iter()
-            .zip(&direction)
-            .map(|(&j, step)| clipped(&terms[j], at.coef[j], length * step))
-            .collect();
-        let changes: Vec<(usize, f64)> =
-            support.iter().zip(&ends).map(|(&j, end)| (j, end - at.coef[j])).collect();
-        scratch.copy_from_slice(at.state);
-        quadratic.shift_all(&mut scratch, &changes);
-        passes += 1;
-        // The trapezoid rule is exact for a quadratic.
-        let gain = |(&(j, change), before): (&(usize, f64), &f64)| {
-            change
-                * (before + quadratic.correlation(&scratch, j)
-                    - terms[j].slope(at.coef[j])
-                    - terms[j].l2 * change)
-        };
-        if length == safe || changes.iter().zip(&rhs).map(gain).sum::<f64>() > 0.0 {
-            at.state.copy_from_slice(&scratch);
-            support.iter().zip(ends).for_each(|(&j, end)| at.coef[j] = end);
-            break;
-        }
-    }
-    Ok(passes)
+    Ok(passes + take_step(quadratic, at, &support, &rhs, &direction))
 }

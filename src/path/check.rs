@@ -3,7 +3,7 @@
 use ndarray::{ArrayView2, s};
 
 use super::screening::{Gates, entry_alpha};
-use crate::design::{Columns, Sketch};
+use crate::design::{Columns, Design, Sketch};
 use crate::error::Result;
 use crate::parallel::Workers;
 use crate::subproblem::Point;
@@ -32,11 +32,16 @@ impl<'a> Checker<'a> {
         Self { columns, sketch, doubt }
     }
 
+    /// Whether, once most columns are in, carrying the rest costs less than checking them.
+    pub fn is_tall(&self) -> bool {
+        let rows_per_column = if let Design::Dense(_) = self.columns.design { 3 } else { 1 };
+        self.columns.n_rows() >= rows_per_column * self.columns.count()
+    }
+
     /// How many alphas should share one check. More need a larger working set.
     pub fn batch_size(&self, working: usize) -> usize {
-        let is_cheap = self.sketch.is_some()
-            && self.columns.count() < crate::tune("CHEAP", 60.0) as usize * working;
-        if is_cheap { 4 } else { crate::tune("BATCH", 8.0) as usize }
+        let is_cheap = self.sketch.is_some() && self.columns.count() < 60 * working;
+        if is_cheap { 4 } else { 8 }
     }
 
     pub fn check(

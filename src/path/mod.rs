@@ -1,6 +1,7 @@
 //! The loop over alphas: screen, solve a batch on the working set, check, and redo what failed.
 
 mod check;
+mod membership;
 mod screening;
 
 pub use check::Checker;
@@ -16,6 +17,7 @@ use screening::{Forecast, Gates, entry_alpha};
 
 /// A batch ends before alpha has fallen to this share of its first.
 const BATCH_SPAN: f64 = 0.4;
+const ROUGH_STEPS: usize = 5;
 /// With no check to share, batches only pace the reports of progress.
 const UNCHECKED_BATCH: usize = 32;
 
@@ -42,6 +44,14 @@ pub struct Path {
     pub gaps: Vec<f64>,
     pub steps: Vec<i64>,
     pub explained: Vec<f64>,
+}
+
+/// How the latest point came about.
+#[derive(Clone, Copy, PartialEq)]
+enum Attempt {
+    Passed,
+    Failed,
+    WarmStart,
 }
 
 struct Walk<'a, 'b> {
@@ -91,51 +101,16 @@ pub fn fit_path<'a>(
     if walk.remaining().is_empty() {
         return Ok(walk.path);
     }
-    let warm = walk.warm_start()?;
-    let (mut failed, mut screen) = (false, !warm);
+    let mut last = if walk.warm_start()? { Attempt::WarmStart } else { Attempt::Passed };
     while !walk.remaining().is_empty() {
-        let active = |walk: &Walk| checker.as_ref().filter(|_| !walk.is_complete());
-        let alphas = match active(&walk) {
-            Some(checker) => walk.next_batch(checker.batch_size(walk.members.len()), BATCH_SPAN),
-            None => walk.next_batch(UNCHECKED_BATCH, 0.0),
-        };
-        if let Some(checker) = active(&walk).filter(|_| screen) {
-            walk.screen(&forecast, alphas[alphas.len() - 1], failed, checker.columns.n_rows())?;
-        }
-        let points = walk.problem.solve(&walk.terms, alphas, &walk.history)?;
-        let mut passed = points.len();
-        if let Some(checker) = active(&walk) {
-            let verdict = checker.check(
-                &walk.gates,
-                &points,
-                walk.problem.residuals(&points)?.view(),
-                workers,
-            )?;
-            passed = verdict.passed;
-            forecast.record(
-                points[passed.min(points.len() - 1)].alpha,
-                verdict.correlations,
-                passed == points.len(),
-            );
-        }
-        if crate::tune("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "at {} w {} k {} passed {}/{} steps {:?}",
-                walk.path.ends.len(),
-                walk.members.len(),
-                points[0].nonzero(),
-                passed,
-                points.len(),
-                points.iter().map(|p| p.steps).collect::<Vec<_>>()
-            );
-        }
-        (failed, screen) = (passed < points.len(), true);
-        for (k, point) in points.into_iter().enumerate().take(passed + 1) {
-            if k < passed {
-                walk.accept(&point)?;
+        last = match checker.as_ref().filter(|_| !walk.is_complete()) {
+            Some(checker) => walk.attempt_batch(checker, &mut forecast, last)?,
+            None => {
+                let points = walk
+                    .solve(walk.next_batch(UNCHECKED_BATCH, 0.0), walk.request.limits.max_iter)?;
+                walk.conclude(points, usize::MAX)?
             }
-            walk.remember(point);
-        }
+        };
     }
     Ok(walk.path)
 }
@@ -148,14 +123,6 @@ impl<'a> Walk<'a, '_> {
     fn next_batch(&self, most: usize, span: f64) -> &'a [f64] {
         let alphas = self.remaining();
         &alphas[..alphas.iter().take(most).take_while(|&&alpha| alpha >= span * alphas[0]).count()]
-    }
-
-    fn columns_where(&self, wanted: impl Fn(&Term) -> bool) -> Vec<usize> {
-        (0..self.penalty.count()).filter(|&column| wanted(&self.penalty.term(column))).collect()
-    }
-
-    fn is_complete(&self) -> bool {
-        self.members.len() >= self.movable
     }
 
     fn latest(&self) -> &Point {
@@ -171,6 +138,62 @@ impl<'a> Walk<'a, '_> {
         self.history.push(point);
     }
 
+    fn solve(&mut self, alphas: &[f64], max_iter: usize) -> Result<Vec<Point>> {
+        self.problem.solve(&self.terms, alphas, &self.history, max_iter)
+    }
+
+    fn attempt_batch(
+        &mut self,
+        checker: &Checker,
+        forecast: &mut Forecast,
+        last: Attempt,
+    ) -> Result<Attempt> {
+        let alphas = self.next_batch(checker.batch_size(self.members.len()), BATCH_SPAN);
+        let (target, failed) = (alphas[alphas.len() - 1], last == Attempt::Failed);
+        let is_unsettled =
+            last != Attempt::WarmStart && self.screen(forecast, target, failed, checker)?;
+
+        // After a long jump, a working set that is still changing fast deserves only a few sweeps.
+        let max_iter = self.request.limits.max_iter;
+        let rough_limit = ROUGH_STEPS + if failed { self.latest().steps } else { 0 };
+        let is_jump =
+            alphas.len() == 1 && (self.history.len() < 2 || self.history[0].alpha > 2.0 * target);
+        let is_rough = is_unsettled
+            && is_jump
+            && !self.is_complete()
+            && rough_limit < max_iter.min(20 * ROUGH_STEPS);
+        let points = self.solve(alphas, if is_rough { rough_limit } else { max_iter })?;
+        if self.is_complete() {
+            return self.conclude(points, usize::MAX);
+        }
+        let verdict = checker.check(
+            &self.gates,
+            &points,
+            self.problem.residuals(&points)?.view(),
+            self.workers,
+        )?;
+        let passed = if is_rough { 0 } else { verdict.passed };
+        forecast.record(
+            points[passed.min(points.len() - 1)].alpha,
+            verdict.correlations,
+            passed == points.len(),
+        );
+        self.conclude(points, passed)
+    }
+
+    /// Accepts the points that `passed`. The first that did not is where the next attempt starts.
+    fn conclude(&mut self, points: Vec<Point>, passed: usize) -> Result<Attempt> {
+        for (k, point) in points.into_iter().enumerate() {
+            if k == passed {
+                self.remember(point);
+                return Ok(Attempt::Failed);
+            }
+            self.accept(&point)?;
+            self.remember(point);
+        }
+        Ok(Attempt::Passed)
+    }
+
     /// Fits the unpenalized terms, finds the first alpha, and accepts the alphas above it.
     fn begin(&mut self, checker: Option<&Checker>) -> Result<Forecast> {
         let free = self.columns_where(|term| term.is_unpenalized() && !term.is_pinned());
@@ -179,7 +202,7 @@ impl<'a> Walk<'a, '_> {
             None => self.widen(&(0..self.penalty.count()).collect::<Vec<_>>())?,
         }
         if !free.is_empty() {
-            self.history = self.problem.solve(&self.terms, &[f64::INFINITY], &self.history)?;
+            self.history = self.solve(&[f64::INFINITY], self.request.limits.max_iter)?;
         }
         let correlations = match (checker, self.problem.null_correlations()) {
             (None, _) => self.latest().correlations.clone(),
@@ -248,77 +271,6 @@ impl<'a> Walk<'a, '_> {
             self.history = warm.into();
         }
         Ok(!support.is_empty())
-    }
-
-    /// Adds those of these columns that are not yet members.
-    fn widen(&mut self, columns: &[usize]) -> Result<()> {
-        let is_new = |column: &usize| {
-            self.by_column.binary_search_by_key(column, |&position| self.members[position]).is_err()
-        };
-        let added: Vec<usize> = columns.iter().copied().filter(is_new).collect();
-        self.refocus(&(0..self.members.len()).collect::<Vec<_>>(), &added)
-    }
-
-    fn refocus(&mut self, kept: &[usize], added: &[usize]) -> Result<()> {
-        if kept.len() == self.members.len() && added.is_empty() {
-            return Ok(());
-        }
-        self.members
-            .iter()
-            .zip(&self.terms)
-            .for_each(|(&column, term)| self.gates.set(column, Some(term)));
-        self.members = kept
-            .iter()
-            .map(|&position| self.members[position])
-            .chain(added.iter().copied())
-            .collect();
-        self.members.iter().for_each(|&column| self.gates.set(column, None));
-        self.terms = self.members.iter().map(|&column| self.penalty.term(column)).collect();
-        self.by_column = (0..self.members.len()).collect();
-        self.by_column.sort_by_key(|&position| self.members[position]);
-        for point in &mut self.history {
-            point.coef = kept
-                .iter()
-                .map(|&position| point.coef[position])
-                .chain(added.iter().map(|_| 0.0))
-                .collect();
-        }
-        let is_complete = self.is_complete();
-        self.problem.focus(kept, added, is_complete, &mut self.history)
-    }
-
-    /// Chooses the working set for the alphas down to `target`. After a near miss it only grows.
-    fn screen(
-        &mut self,
-        forecast: &Forecast,
-        target: f64,
-        failed: bool,
-        n_rows: usize,
-    ) -> Result<()> {
-        let (size, movable) = (self.members.len(), self.movable);
-        // Doubling bounds the work wasted on a bad guess. With no steps left, a point only needs its gap.
-        let exhausted = failed && self.latest().steps >= self.request.limits.max_iter;
-        let most = if exhausted {
-            usize::MAX
-        } else {
-            ((self.latest().nonzero() as f64 * crate::tune("GROW", 0.6)) as usize)
-                .max((n_rows / 8).clamp(32, 128))
-        };
-        let added = forecast.newcomers(&self.gates, target, most);
-        if movable <= 32 || 10 * (size + added.len()) >= 7 * movable && movable <= n_rows {
-            return self.widen(&self.columns_where(|term| !term.is_pinned()));
-        }
-        let needed = |&position: &usize| {
-            self.history.iter().any(|point| point.coef[position] != 0.0)
-                || forecast.is_promising(self.members[position], &self.terms[position], target)
-        };
-        let mut kept: Vec<usize> = (0..size).filter(needed).collect();
-        if failed && added.len() < most
-            || 100 * (size - kept.len()) < crate::tune("EVICT", 15.0) as usize * size
-        {
-            kept = (0..size).collect();
-        }
-        self.refocus(&kept, &added)
     }
 
     fn accept(&mut self, point: &Point) -> Result<()> {

@@ -89,9 +89,7 @@ impl Forecast {
     }
 
     pub fn record(&mut self, alpha: f64, correlations: Vec<f64>, all_passed: bool) {
-        self.caution = (self.caution
-            * if all_passed { crate::tune("DOWN", 0.7) } else { crate::tune("UP", 2.0) })
-        .clamp(crate::tune("MARGIN", 0.15), 0.8);
+        self.caution = (self.caution * if all_passed { 0.7 } else { 2.0 }).clamp(0.15, 0.8);
         let previous = (self.alpha, std::mem::replace(&mut self.correlations, correlations));
         if alpha < previous.0 {
             self.earlier = Some(previous);
@@ -109,7 +107,7 @@ impl Forecast {
             Some((alpha, earlier)) if fall < 3.0 * (alpha - self.alpha) => {
                 (earlier, fall / (alpha - self.alpha), (target - self.caution * fall).max(0.0))
             }
-            _ => (&self.correlations, 0.0, (target - fall).max(target / 2.0)),
+            _ => (&self.correlations, 0.0, (target - fall).clamp(0.5 * target, 0.98 * target)),
         }
     }
 

@@ -21,6 +21,8 @@ use crate::subproblem::{Point, Progress, Subproblem, Task, last_two};
 
 /// Small supports are solved until violations are under this share of alpha.
 const RELATIVE_VIOLATION: f64 = 0.9e-4;
+/// The intercept alone is always fitted in full, since the null deviance comes from it.
+const NULL_STEPS: usize = 1000;
 /// With at most this many values in X a Newton step is almost free, so a few more are taken.
 const TINY: usize = 2500;
 
@@ -75,6 +77,7 @@ impl<'a, F: Family> Generalized<'a, F> {
                 fit_intercept,
                 size,
                 limits.exact_terms > 0,
+                limits.n_alphas,
             ),
             response,
             fit_intercept,
@@ -167,17 +170,13 @@ impl<'a, F: Family> Generalized<'a, F> {
 
     /// The minimum of the quadratic model around `point`.
     fn step(&mut self, mut point: Point, terms: &[Term], anchor: Option<&[f64]>) -> Result<Point> {
-        // Far from the solution the model is only a guide, and not worth solving closely.
-        let rough = if anchor.is_none() {
-            crate::tune("ROUGH", 0.1) * point.certificate.violation
+        // The quadratic is only a guide: a first guess is rough, and a correction gains one digit.
+        let (goal, violation) =
+            (0.8 * slack(&point, terms, self.limits.tol), point.certificate.violation);
+        let slack = if anchor.is_some() {
+            20.0 * goal
         } else {
-            0.0
-        };
-        let goal = slack(&point, terms, self.limits.tol) * crate::tune("GOAL", 0.8);
-        let slack = if anchor.is_none() {
-            goal.min(point.certificate.violation / 2.0).max(rough)
-        } else {
-            goal * crate::tune("PRED", 20.0)
+            goal.clamp(violation / 10.0, violation / 2.0)
         };
         let task = Task {
             terms,
@@ -187,7 +186,7 @@ impl<'a, F: Family> Generalized<'a, F> {
             finish: false,
             max_iter: self.limits.max_iter,
         };
-        self.subproblem.minimize(&mut point, &task, self.workers)?;
+        self.subproblem.minimize(&mut point, task, self.workers)?;
         Ok(point)
     }
 
@@ -208,8 +207,7 @@ impl<'a, F: Family> Generalized<'a, F> {
             // Each update costs a new factorization, which must be small beside a pass.
             let factoring =
                 (trial.nonzero() as f64).powi(3) / 50.0 + (trial.coef.len() as f64).powi(2);
-            if !self.screened && factoring < crate::tune("BFGS", 0.3) * self.evaluation_cost(lanes)
-            {
+            if !self.screened && factoring < 0.3 * self.evaluation_cost(lanes) {
                 self.subproblem.learn(&search.best, &trial);
             }
             search.best = trial;
@@ -236,13 +234,11 @@ impl<'a, F: Family> Generalized<'a, F> {
         {
             return Ok(None);
         }
-        // New weights are due once corrections have cost as much, or when those to come would.
+        // New weights are due once corrections, past and foreseen, cost a few times as much.
         let cost = self.evaluation_cost(lanes);
         let rate = if first { 0.0 } else { (violation / previous).min(0.99) };
         let to_come = (shortfall.ln() / -rate.ln() - 2.0).max(0.0) * cost * lanes as f64;
-        if !improved
-            || self.spent + to_come >= crate::tune("RENT", 2.0) * self.subproblem.reweighting_cost()
-        {
+        if !improved || self.spent + to_come >= 3.0 * self.subproblem.reweighting_cost() {
             self.reweight(&search.best)?;
         } else {
             self.spent += cost;
@@ -250,16 +246,30 @@ impl<'a, F: Family> Generalized<'a, F> {
         self.step(search.best.clone(), &search.terms, None).map(Some)
     }
 
+    /// Extrapolates the path: by a parabola where points are exact enough, and else by a line.
+    fn guess(&self, history: &[Point], points: &[Point], alpha: f64) -> Point {
+        let (latest, earlier) = last_two(history, points);
+        let line = latest.extrapolate(earlier, alpha);
+        if let [.., a, b, c] = points
+            && !self.subproblem.needs_residuals()
+            && let fraction = (c.alpha - alpha) / (c.alpha - a.alpha)
+            && (-0.51..0.0).contains(&fraction)
+            && b.alpha - alpha <= 2.0 * (a.alpha - b.alpha)
+        {
+            // Neville's rule.
+            return line.toward(&b.extrapolate(Some(a), alpha), fraction);
+        }
+        line
+    }
+
     /// How many alphas should share each pass. Alone, each starts from a better guess.
     fn lanes(&self) -> usize {
         let working = self.subproblem.working();
         let columns = working.columns();
-        let is_tall = columns.n_rows() as f64 >= crate::tune("TALL", 8.0) * columns.count() as f64;
+        let is_tall = columns.n_rows() >= 8 * columns.count() && columns.stored() > 50_000;
         match working.is_packed() {
-            false => crate::tune("LANES", 8.0) as usize,
-            true if is_tall && !working.is_sparse() && columns.stored() > 50_000 => {
-                crate::tune("LANES2", 4.0) as usize
-            }
+            false => 8,
+            true if is_tall && !working.is_sparse() => 4,
             true => 1,
         }
     }
@@ -270,7 +280,8 @@ impl<F: Family> Problem for Generalized<'_, F> {
         let mut guess =
             [Point { alpha: f64::INFINITY, intercept: self.first_intercept, ..Point::default() }];
         self.evaluate(&mut guess)?;
-        let point = self.solve(&[], &[f64::INFINITY], &guess)?.remove(0);
+        let point =
+            Point { steps: 0, ..self.solve(&[], &[f64::INFINITY], &guess, NULL_STEPS)?.remove(0) };
         (self.null_loss, self.null_curvature) = (point.loss, self.subproblem.total_weight());
         Ok(point)
     }
@@ -307,7 +318,14 @@ impl<F: Family> Problem for Generalized<'_, F> {
         Ok(())
     }
 
-    fn solve(&mut self, terms: &[Term], alphas: &[f64], history: &[Point]) -> Result<Vec<Point>> {
+    fn solve(
+        &mut self,
+        terms: &[Term],
+        alphas: &[f64],
+        history: &[Point],
+        max_iter: usize,
+    ) -> Result<Vec<Point>> {
+        self.limits.max_iter = max_iter;
         let lanes = self.lanes();
         // Each alpha begun has a point: its solution, or else the trial that is next to evaluate.
         let mut points: Vec<Point> = Vec::with_capacity(alphas.len());
@@ -318,29 +336,15 @@ impl<F: Family> Problem for Generalized<'_, F> {
             while searches.len() < lanes && points.len() < end {
                 let (index, alpha) = (points.len(), alphas[points.len()]);
                 let terms = terms_at(terms, alpha);
-                let (latest, earlier) = last_two(history, &points);
-                let mut guess = latest.extrapolate(earlier, alpha);
-                if let [.., a, b, c] = &points[..]
-                    && crate::tune("QUAD", 1.0) > 0.0
-                    && !self.subproblem.needs_residuals()
-                {
-                    let fraction = (c.alpha - alpha) / (c.alpha - a.alpha);
-                    if (-0.51..0.0).contains(&fraction)
-                        && (b.alpha - alpha) <= 2.0 * (a.alpha - b.alpha)
-                    {
-                        guess = guess.toward(
-                            &b.extrapolate(Some(a), alpha),
-                            fraction * crate::tune("QUAD", 1.0),
-                        );
-                    }
-                }
+                let latest = last_two(history, &points).0;
+                let guess = self.guess(history, &points, alpha);
                 let trial = self.step(guess, &terms, Some(&latest.coef))?;
                 let best = fallback.extrapolate(None, alpha);
                 searches.push(Search {
                     index,
                     terms,
                     best,
-                    progress: Progress::new(),
+                    progress: Progress::default(),
                     halvings: 0,
                     is_new: true,
                 });

@@ -1,6 +1,6 @@
 //! Squared error, from moments or from rows. The response is centred and has unit norm.
 
-use ndarray::{Array2, Axis, aview1};
+use ndarray::Array2;
 
 use super::{Limits, Problem, calibrate, certify, slack, stack, terms_at};
 use crate::design::{Columns, WorkingSet};
@@ -19,6 +19,7 @@ pub struct LeastSquares<'a> {
     /// The correlation with the response of every column, and of the working ones.
     all_linear: &'a [f64],
     linear: Vec<f64>,
+    is_complete: bool,
     response: &'a [f64],
     weights: &'a [f64],
     limits: Limits,
@@ -38,6 +39,7 @@ impl<'a> LeastSquares<'a> {
             subproblem,
             all_linear: linear,
             linear: Vec::new(),
+            is_complete: false,
             response: &[],
             weights: &[],
             limits,
@@ -60,11 +62,13 @@ impl<'a> LeastSquares<'a> {
             fit_intercept,
             1.0,
             limits.exact_terms > 0,
+            limits.n_alphas,
         );
         Self {
             subproblem,
             all_linear: linear,
             linear: Vec::new(),
+            is_complete: false,
             response,
             weights,
             limits,
@@ -72,29 +76,18 @@ impl<'a> LeastSquares<'a> {
         }
     }
 
-    /// Sets the loss, and the correlations if residual updates left them behind.
-    fn evaluate(&self, point: &mut Point) -> Result<()> {
-        if self.subproblem.needs_residuals() {
-            let residuals = aview1(&point.residuals).insert_axis(Axis(0));
-            point.correlations = self
-                .subproblem
-                .working()
-                .columns()
-                .correlate(residuals, self.workers)?
-                .into_raw_vec_and_offset()
-                .0;
-        }
+    /// Sets the loss of a point whose correlations are current.
+    fn evaluate(&self, point: &mut Point) {
         point.loss = (NULL_LOSS
             - 0.5 * (dot(&point.coef, &self.linear) + dot(&point.coef, &point.correlations)))
         .max(0.0);
         point.divergence = point.loss;
-        Ok(())
     }
 
     fn solve_one(&mut self, terms: &[Term], mut point: Point, anchor: &[f64]) -> Result<Point> {
         let Limits { tol, max_iter, exact_terms, .. } = self.limits;
         let (mut anchor, mut progress, mut ceiling) =
-            (Some(anchor), Progress::new(), f64::INFINITY);
+            (Some(anchor), Progress::default(), f64::INFINITY);
         loop {
             let exact =
                 point.alpha == f64::INFINITY || exact_terms > 0 && point.nonzero() <= exact_terms;
@@ -107,8 +100,11 @@ impl<'a> LeastSquares<'a> {
                 finish: true,
                 max_iter,
             };
-            self.subproblem.minimize(&mut point, &task, self.workers)?;
-            self.evaluate(&mut point)?;
+            self.subproblem.minimize(&mut point, task, self.workers)?;
+            if self.subproblem.needs_residuals() {
+                self.subproblem.restate(&self.linear, &mut point, self.workers)?;
+            }
+            self.evaluate(&mut point);
             certify(&mut point, terms, &self.subproblem, NULL_LOSS, 1.0);
             let shortfall = point.certificate.shortfall(tol);
             calibrate(&mut point, shortfall);
@@ -140,10 +136,11 @@ impl Problem for LeastSquares<'_> {
         &mut self,
         kept: &[usize],
         added: &[usize],
-        _: bool,
+        is_complete: bool,
         points: &mut [Point],
     ) -> Result<()> {
         self.subproblem.focus(kept, added, self.workers)?;
+        self.is_complete = is_complete;
         self.linear = kept
             .iter()
             .map(|&j| self.linear[j])
@@ -154,13 +151,20 @@ impl Problem for LeastSquares<'_> {
                 point.residuals =
                     self.residuals(std::slice::from_ref(point))?.into_raw_vec_and_offset().0;
             }
-            self.subproblem.restate(&self.linear, point);
-            self.evaluate(point)?;
+            self.subproblem.restate(&self.linear, point, self.workers)?;
+            self.evaluate(point);
         }
         Ok(())
     }
 
-    fn solve(&mut self, terms: &[Term], alphas: &[f64], history: &[Point]) -> Result<Vec<Point>> {
+    fn solve(
+        &mut self,
+        terms: &[Term],
+        alphas: &[f64],
+        history: &[Point],
+        max_iter: usize,
+    ) -> Result<Vec<Point>> {
+        self.limits.max_iter = max_iter;
         let mut points = Vec::with_capacity(alphas.len());
         for &alpha in alphas {
             let (latest, earlier) = last_two(history, &points);
@@ -171,6 +175,11 @@ impl Problem for LeastSquares<'_> {
             )?;
             let too_large = point.nonzero() > self.limits.max_nonzero;
             points.push(point);
+            if let [.., old, _, _] = &mut points[..]
+                && self.is_complete
+            {
+                old.residuals = Vec::new();
+            }
             if too_large {
                 break;
             }

@@ -21,6 +21,8 @@ pub struct Limits {
     /// Supports up to this size are solved beyond `tol`.
     pub exact_terms: usize,
     pub max_nonzero: usize,
+    /// How many alphas share the cost of setting up.
+    pub n_alphas: usize,
 }
 
 pub trait Problem {
@@ -43,7 +45,13 @@ pub trait Problem {
 
     /// Continues from `history` through the decreasing `alphas`, with `terms` given at alpha 1.
     /// May stop early after a point with too many terms.
-    fn solve(&mut self, terms: &[Term], alphas: &[f64], history: &[Point]) -> Result<Vec<Point>>;
+    fn solve(
+        &mut self,
+        terms: &[Term],
+        alphas: &[f64],
+        history: &[Point],
+        max_iter: usize,
+    ) -> Result<Vec<Point>>;
 
     /// Weighted residuals, as points x rows.
     fn residuals(&self, points: &[Point]) -> Result<Array2<f64>>;

@@ -6,8 +6,12 @@ use crate::design::WorkingSet;
 
 /// Multiply-adds of a matrix product in a nanosecond.
 const PRODUCTS: f64 = 18.0;
+/// Values that stay in the last cache from one sweep to the next.
+const CACHED: f64 = 3e6;
 /// Beyond this many columns, a Gram matrix takes more than a gigabyte.
 const LARGEST_GRAM: usize = 10_000;
+/// Beyond this many rows, one factorization of a dual step would keep Ctrl-C waiting.
+const LARGEST_DUAL: usize = 3000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Costs {
@@ -15,26 +19,48 @@ pub struct Costs {
     pub sweep: f64,
     /// Making the Gram matrix and its factor from nothing.
     pub gram_setup: f64,
-    /// One alpha of a path with covariance updates, as a twentieth of the columns change.
+    /// One alpha of a path with covariance updates.
     pub gram_solve: f64,
+    /// The same two for dual Newton steps, which need an L2 part.
+    pub dual_setup: f64,
+    pub dual_solve: f64,
 }
 
 impl Costs {
-    pub fn new(working: &WorkingSet) -> Self {
+    pub fn new(working: &WorkingSet, n_alphas: usize) -> Self {
         let columns = working.columns();
         let (count, stored) = (columns.count() as f64, columns.stored() as f64);
         let (products, factoring) =
             (columns.gram_cost(0) / PRODUCTS, count.powi(3) / 6.0 / PRODUCTS);
         let too_large =
             if columns.count() > LARGEST_GRAM && working.is_packed() { f64::INFINITY } else { 0.0 };
+        let sweep = match (working.is_packed(), working.is_sparse()) {
+            (false, _) => f64::INFINITY,
+            (true, false) if stored > CACHED => 0.6 * stored,
+            (true, false) => 0.3 * stored + 20.0 * count,
+            (true, true) => 1.5 * stored + 20.0 * count,
+        };
+        // The share of the products that each alpha pays for, as columns come and go.
+        let renewed = (2.0 / n_alphas.max(2) as f64).max(0.1);
+        let rows = columns.n_rows() as f64;
+        let dual_setup = rows * rows * count / 2.0 / PRODUCTS;
+        let dual_round = rows.powi(3) / 6.0 / PRODUCTS + 2.0 * rows * rows + 3.0 * sweep;
         Self {
-            sweep: match (working.is_packed(), working.is_sparse()) {
-                (false, _) => f64::INFINITY,
-                (true, false) => 0.25 * stored + 20.0 * count,
-                (true, true) => crate::tune("SWEEP", 1.0) * stored + 20.0 * count,
+            sweep,
+            dual_setup,
+            dual_solve: if count > 1.5 * rows && columns.n_rows() <= LARGEST_DUAL {
+                2.0 * dual_round + renewed / 2.0 * dual_setup
+            } else {
+                f64::INFINITY
             },
             gram_setup: products + factoring + count * count + too_large,
-            gram_solve: 0.6 * count * count + 0.1 * products + 0.15 * factoring + too_large,
+            gram_solve: 0.6 * count * count + renewed * (products + 1.5 * factoring) + too_large,
         }
     }
+}
+
+/// About how many sweeps solve a lasso exactly. Even independent columns grow ill-conditioned as
+/// the support nears the number of rows.
+pub fn sweeps_to_rounding(support: usize, n_rows: usize) -> usize {
+    (35.0 / (1.0 - (support as f64 / n_rows as f64).sqrt()).max(0.01)) as usize
 }

@@ -1,12 +1,14 @@
 //! The alternation of sweeps and Newton steps, for each form of the quadratic.
 
 use crate::descent::{Iterate, Pace};
-use crate::design::Sweepable;
 use crate::error::Result;
 use crate::linalg::larger;
-use crate::newton::{Factored, iterative_step};
+use crate::newton::iterative_step;
 use crate::parallel::Workers;
-use crate::quadratic::{Gram, Quadratic, Residual};
+use crate::quadratic::{Gram, Quadratic};
+
+/// Overshooting each coordinate by this factor speeds up the slow directions.
+const RELAXATION: f64 = 1.3;
 
 /// Notices when violations have stopped falling.
 pub struct Progress {
@@ -14,11 +16,13 @@ pub struct Progress {
     pub idle_rounds: usize,
 }
 
-impl Progress {
-    pub fn new() -> Self {
+impl Default for Progress {
+    fn default() -> Self {
         Self { best: f64::INFINITY, idle_rounds: 0 }
     }
+}
 
+impl Progress {
     pub fn record(&mut self, violation: f64) {
         if violation < 0.7 * self.best {
             *self = Self { best: violation, idle_rounds: 0 };
@@ -49,101 +53,87 @@ pub fn restore_signs(quadratic: &impl Quadratic, at: &mut Iterate, anchor: Optio
     }
 }
 
-pub struct CovarianceUpdates<'a, 'b> {
-    pub gram: &'a Gram<'b>,
-    pub newton: &'a mut Factored,
-    /// The correlations at zero, if they are fixed.
-    pub linear: Option<&'a [f64]>,
-}
-
-impl CovarianceUpdates<'_, '_> {
-    /// Solves to violations of `slack` or rounding error. Returns the steps taken, at most `budget`.
-    pub fn minimize(
-        self,
-        at: &mut Iterate,
-        alpha: f64,
-        slack: f64,
-        budget: usize,
-        workers: &Workers,
-    ) -> Result<usize> {
-        let Self { gram, newton, linear } = self;
-        let (mut steps, mut progress, mut violators) = (0, Progress::new(), Vec::new());
-        while steps < budget {
-            workers.check()?;
-            let (mut worst, mut support) = (0.0, 0);
-            violators.clear();
-            for j in 0..at.terms.len() {
-                let (violation, free) = (at.excess(gram, j).abs(), at.terms[j].is_free(at.coef[j]));
-                worst = larger(worst, violation);
-                support += usize::from(free);
-                if !free && violation > at.noise {
-                    violators.push((j, violation));
-                }
-            }
-            progress.record(worst);
-            let patience = if worst < 1e3 * at.noise { 2 } else { 50 + at.terms.len() };
-            if steps > 0 && (worst <= slack.max(at.noise) || progress.idle_rounds >= patience) {
-                break;
-            }
-            // Taking the worst first lets it satisfy its correlated neighbours.
-            violators.sort_by(|a, b| b.1.total_cmp(&a.1));
-            at.sweep(gram, violators.iter().map(|&(j, _)| j), Pace::EXACT, |_, _| ());
-            steps += 1;
-            if violators.len() > 16 + support / 2 {
-                // In a crowd of newcomers many signs are wrong, and sweeps mend those more cheaply.
-                for _ in 0..4.min(budget - steps) {
-                    workers.check()?;
-                    at.sweep(gram, 0..at.terms.len(), Pace::EXACT, |_, _| ());
-                    steps += 1;
-                }
-            }
-            if steps < budget {
-                let changes = newton.step(gram, at, alpha, violators.is_empty(), workers)?;
-                match linear {
-                    Some(linear) => restate(gram, linear, at.coef, at.state),
-                    None => gram.shift_all(at.state, &changes),
-                }
-                steps += 1;
-            }
-        }
-        Ok(steps)
-    }
-}
-
-/// Sweeps until violations are down to about `slack`. Returns the steps taken, and whether that
-/// happened. A step is as much work as one sweep of all columns.
+/// Lets violators in by a sweep and then takes an exact `newton` step, until violations are down to
+/// `slack` or rounding error. Returns the steps taken, at most `budget`.
 ///
-/// Slow convergence usually comes from a few nearly equal columns, so after each full sweep the
-/// worst coordinates get sweeps of their own. Where that is not enough, a Newton step follows.
-pub fn residual_updates(
-    quadratic: &Residual<impl Sweepable>,
+/// `newton` is told whether the support has settled.
+pub fn with_exact_steps(
+    quadratic: &impl Quadratic,
     at: &mut Iterate,
-    anchor: Option<&[f64]>,
     slack: f64,
     budget: usize,
     workers: &Workers,
-) -> Result<(usize, bool)> {
-    restore_signs(quadratic, at, anchor);
-    let order = &quadratic.stored.order();
+    mut newton: impl FnMut(&mut Iterate, bool) -> Result<()>,
+) -> Result<usize> {
+    let (mut steps, mut progress, mut violators) = (0, Progress::default(), Vec::new());
+    while steps < budget {
+        workers.check()?;
+        let (mut worst, mut support) = (0.0, 0);
+        violators.clear();
+        for j in 0..at.terms.len() {
+            let (violation, free) =
+                (at.excess(quadratic, j).abs(), at.terms[j].is_free(at.coef[j]));
+            worst = larger(worst, violation);
+            support += usize::from(free);
+            if !free && violation > at.noise {
+                violators.push((j, violation));
+            }
+        }
+        progress.record(worst);
+        let patience = if worst < 1e3 * at.noise { 2 } else { 50 + at.terms.len() };
+        if steps > 0 && (worst <= slack.max(at.noise) || progress.idle_rounds >= patience) {
+            break;
+        }
+        // Taking the worst first lets it satisfy its correlated neighbours.
+        violators.sort_by(|a, b| b.1.total_cmp(&a.1));
+        at.sweep(quadratic, violators.iter().map(|&(j, _)| j), Pace::EXACT, |_, _| ());
+        steps += 1;
+        if violators.len() > 16 + support / 2 {
+            // In a crowd of newcomers many signs are wrong, and sweeps mend those more cheaply.
+            for _ in 0..4.min(budget - steps) {
+                workers.check()?;
+                at.sweep(quadratic, 0..at.terms.len(), Pace::EXACT, |_, _| ());
+                steps += 1;
+            }
+        }
+        if steps < budget {
+            newton(at, violators.is_empty())?;
+            steps += 1;
+        }
+    }
+    Ok(steps)
+}
+
+/// Sweeps in the given order until violations are down to about `slack`, and returns the steps
+/// taken, at most `budget`. A step is as much work as one sweep of all columns.
+///
+/// Slow convergence often comes from a few nearly equal columns, so after a full sweep the worst
+/// coordinates get sweeps of their own. Where that is not enough, a Newton step follows.
+pub fn with_sweeps(
+    quadratic: &impl Quadratic,
+    at: &mut Iterate,
+    order: &[usize],
+    slack: f64,
+    budget: usize,
+    workers: &Workers,
+) -> Result<usize> {
     // A sweep sees violations before it mends them, so those that it leaves are smaller.
-    let enough = slack * crate::tune("SLACK", 1.5);
-    let pace =
-        Pace { relaxation: crate::tune("RELAX", 1.3), ignored: crate::tune("SKIP", 0.2) * slack };
-    let (mut steps, mut progress, mut recent) = (0, Progress::new(), [f64::INFINITY; 3]);
+    let enough = slack * 1.5;
+    let pace = Pace { relaxation: RELAXATION, ignored: 0.4 * slack };
+    let (mut steps, mut progress, mut recent) = (0, Progress::default(), [f64::INFINITY; 3]);
     let (mut hot, mut hotter) = (Vec::new(), Vec::new());
     while steps < budget {
         workers.check()?;
         hot.clear();
-        let full =
-            if steps == 0 { Pace { relaxation: crate::tune("RELAX0", 1.0), ..pace } } else { pace };
+        let full = if steps == 0 { Pace { relaxation: 1.0, ..pace } } else { pace };
         let worst = at
             .sweep(quadratic, order.iter().copied(), full, |j, violation| hot.push((j, violation)));
         steps += 1;
         progress.record(worst);
-        if worst <= enough || worst < 1e3 * at.noise && progress.idle_rounds > 2 {
-            return Ok((steps, true));
+        if worst <= enough || worst < 1e3 * at.noise && progress.idle_rounds > 8 {
+            break;
         }
-        if worst > crate::tune("SLOW", 0.5) * recent[0] && steps + 5 < budget {
+        if worst > recent[0] / 2.0 && steps + 5 < budget {
             let passes = (budget - steps - 4).min(10 + steps);
             steps +=
                 iterative_step(quadratic, at, order, slack.max(at.noise) / 2.0, passes, workers)?;
@@ -151,21 +141,21 @@ pub fn residual_updates(
             continue;
         }
         recent = [recent[1], recent[2], worst];
-        let threshold = (crate::tune("THETA", 0.1) * worst).max(crate::tune("FLOOR", 0.3) * slack);
+        let threshold = (0.1 * worst).max(pace.ignored);
         let mut visits = 0;
-        while steps < budget && visits < crate::tune("HOT", 3.0) as usize * order.len() {
-            hotter.clear();
-            let chosen =
-                hot.iter().filter(|&&(_, violation)| violation > threshold).map(|&(j, _)| j);
-            at.sweep(quadratic, chosen.inspect(|_| visits += 1), pace, |j, violation| {
-                hotter.push((j, violation))
-            });
-            if hotter.is_empty() {
+        while steps < budget && visits < 2 * order.len() {
+            hot.retain(|&(_, violation)| violation > threshold);
+            if hot.is_empty() || 3 * hot.len() > order.len() {
                 break;
             }
+            visits += hot.len();
+            hotter.clear();
+            at.sweep(quadratic, hot.iter().map(|&(j, _)| j), pace, |j, violation| {
+                hotter.push((j, violation))
+            });
             std::mem::swap(&mut hot, &mut hotter);
         }
         steps = budget.min(steps + visits / order.len());
     }
-    Ok((steps, false))
+    Ok(steps)
 }

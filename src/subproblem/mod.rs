@@ -4,22 +4,21 @@ mod cost;
 mod minimize;
 mod point;
 mod secant;
+mod solve;
 
 pub use minimize::Progress;
 pub use point::{Point, last_two};
+pub use solve::Task;
 
 use ndarray::s;
 
-use crate::descent::Iterate;
 use crate::design::{Layout, Sweepable, WorkingSet};
 use crate::error::Result;
-use crate::linalg::{axpy, dot, sum};
-use crate::newton::Factored;
+use crate::linalg::{axpy, sum};
+use crate::newton::{Dual, Factored};
 use crate::parallel::Workers;
-use crate::penalty::Term;
-use crate::quadratic::{Gram, Residual, ResidualColumns};
+use crate::quadratic::{Gram, ResidualColumns};
 use cost::Costs;
-use minimize::{CovarianceUpdates, residual_updates, restate, restore_signs};
 
 /// Rounding error of a correlation, relative to the sizes of the numbers that make it.
 const NOISE: f64 = 64.0 * f64::EPSILON;
@@ -28,22 +27,7 @@ const FLATTEST: f64 = 1e-14;
 
 enum Form<'a> {
     Gram(Gram<'a>, Factored),
-    Residual(ResidualColumns),
-}
-
-/// What one call of `Subproblem::minimize` is asked.
-pub struct Task<'a> {
-    /// At the point's alpha.
-    pub terms: &'a [Term],
-    /// The point was extrapolated from these coefficients, whose signs it must not reverse.
-    pub anchor: Option<&'a [f64]>,
-    /// The correlations at zero, where the quadratic is the loss itself.
-    pub linear: Option<&'a [f64]>,
-    /// Violations that may be left.
-    pub slack: f64,
-    /// Solve to rounding error regardless, if covariance updates make that cheap.
-    pub finish: bool,
-    pub max_iter: usize,
+    Residual(ResidualColumns, Dual),
 }
 
 /// The intercept is profiled out: columns are taken about their means under `weights`.
@@ -61,10 +45,13 @@ pub struct Subproblem<'a> {
     /// The size of a residual at the null model.
     response_size: f64,
     costs: Costs,
+    n_alphas: usize,
     /// The sweeps that one alpha is expected to need with residual updates.
     expected_sweeps: f64,
     /// What residual updates have lately cost beyond the price of covariance updates.
     regret: f64,
+    /// Whether the last task had an L2 part; `None` once dual steps have proved too slow.
+    has_ridge: Option<bool>,
 }
 
 impl<'a> Subproblem<'a> {
@@ -82,6 +69,8 @@ impl<'a> Subproblem<'a> {
             costs: Costs::default(),
             expected_sweeps: 0.0,
             regret: 0.0,
+            n_alphas: 1,
+            has_ridge: Some(false),
         }
     }
 
@@ -92,6 +81,7 @@ impl<'a> Subproblem<'a> {
         fit_intercept: bool,
         response_size: f64,
         to_rounding: bool,
+        n_alphas: usize,
     ) -> Self {
         let expected_sweeps = if to_rounding { 60.0 } else { 10.0 };
         let mut this = Self {
@@ -99,6 +89,7 @@ impl<'a> Subproblem<'a> {
             fit_intercept,
             response_size,
             expected_sweeps,
+            n_alphas,
             ..Self::from_gram(Gram::default(), 0)
         };
         this.store_weights(weights);
@@ -110,7 +101,7 @@ impl<'a> Subproblem<'a> {
     }
 
     pub fn needs_residuals(&self) -> bool {
-        matches!(self.form, Form::Residual(_))
+        matches!(self.form, Form::Residual(..))
     }
 
     pub fn total_weight(&self) -> f64 {
@@ -119,7 +110,16 @@ impl<'a> Subproblem<'a> {
 
     /// The cost of `reweight`, in nanoseconds.
     pub fn reweighting_cost(&self) -> f64 {
-        if self.needs_residuals() { 0.0 } else { self.costs.gram_setup }
+        match self.form {
+            Form::Gram(..) => self.costs.gram_setup,
+            Form::Residual(..) if self.takes_dual_steps() => self.costs.dual_setup,
+            Form::Residual(..) => 0.0,
+        }
+    }
+
+    fn takes_dual_steps(&self) -> bool {
+        self.has_ridge == Some(true)
+            && self.costs.dual_solve <= 2.0 * self.expected_sweeps * self.costs.sweep
     }
 
     pub fn noise(&self, point: &Point) -> f64 {
@@ -141,13 +141,16 @@ impl<'a> Subproblem<'a> {
     pub fn focus(&mut self, kept: &[usize], added: &[usize], workers: &Workers) -> Result<()> {
         let Some(working) = &mut self.working else { return Ok(()) };
         working.change(kept, added, workers)?;
-        self.costs = Costs::new(working);
+        self.costs = Costs::new(working, self.n_alphas);
         let select = |values: &[f64]| kept.iter().map(|&position| values[position]).collect();
         self.means = select(&self.means);
-        let Costs { sweep, gram_solve, .. } = self.costs;
+        let Costs { sweep, gram_solve, dual_solve, .. } = self.costs;
+        let dual_solve = if self.has_ridge == Some(true) { dual_solve } else { f64::INFINITY };
         let with_gram = match self.form {
-            Form::Gram(..) => gram_solve <= 2.0 * self.expected_sweeps * sweep,
-            Form::Residual(_) => sweep == f64::INFINITY,
+            Form::Gram(..) => {
+                gram_solve <= 2.0 * self.expected_sweeps * sweep && gram_solve <= dual_solve
+            }
+            Form::Residual(..) => sweep == f64::INFINITY,
         };
         if !with_gram {
             working.prepare_sweeps()?;
@@ -157,7 +160,8 @@ impl<'a> Subproblem<'a> {
                 gram.retain(kept);
                 newton.renumber(kept);
             }
-            Form::Residual(columns) if !with_gram => {
+            Form::Residual(columns, dual) if !with_gram => {
+                dual.renumber(kept);
                 *columns = ResidualColumns {
                     means: select(&columns.means),
                     curvatures: select(&columns.curvatures),
@@ -173,7 +177,7 @@ impl<'a> Subproblem<'a> {
         (self.total_weight, self.has_learned) = (sum(&self.weights), false);
         self.form = match with_gram {
             true => Form::Gram(Gram::default(), Factored::default()),
-            false => Form::Residual(ResidualColumns::default()),
+            false => Form::Residual(ResidualColumns::default(), Dual::default()),
         };
         self.extend(workers)
     }
@@ -205,7 +209,7 @@ impl<'a> Subproblem<'a> {
                     _ => gram.extend(rows.slice(s![..-1, ..-1]))?,
                 }
             }
-            Form::Residual(columns) => {
+            Form::Residual(columns, _) => {
                 for j in old..size {
                     let (first, second) = match working.layout() {
                         Layout::Dense(stored) => stored.sums(j, &self.weights),
@@ -220,116 +224,5 @@ impl<'a> Subproblem<'a> {
             }
         }
         Ok(())
-    }
-
-    /// With covariance updates, sets the point's correlations from those at zero.
-    pub fn restate(&self, linear: &[f64], point: &mut Point) {
-        if let Form::Gram(gram, _) = &self.form {
-            point.correlations.resize(linear.len(), 0.0);
-            restate(gram, linear, &point.coef, &mut point.correlations);
-        }
-    }
-
-    /// Moves the point to the minimum of the penalized quadratic that has its gradient.
-    /// Afterwards the quadratic's own correlations or residuals, whichever it uses, are current.
-    pub fn minimize(&mut self, point: &mut Point, task: &Task, workers: &Workers) -> Result<()> {
-        point.intercept +=
-            dot(&self.means, &point.coef) + point.intercept_correlation / self.total_weight;
-        axpy(&mut point.correlations, -point.intercept_correlation, &self.means);
-        point.intercept_correlation = 0.0;
-        let mut anchor = task.anchor;
-        if self.needs_residuals()
-            && !self.minimize_by_residuals(point, task, anchor.take(), workers)?
-        {
-            let residuals = ndarray::aview1(&point.residuals).insert_axis(ndarray::Axis(0));
-            point.correlations =
-                self.working().columns().correlate(residuals, workers)?.into_raw_vec_and_offset().0;
-            self.rebuild(true, workers)?;
-        }
-        let noise = self.noise(point);
-        if let Form::Gram(gram, newton) = &mut self.form {
-            let mut at = Iterate {
-                terms: task.terms,
-                coef: &mut point.coef,
-                state: &mut point.correlations,
-                noise,
-            };
-            restore_signs(gram, &mut at, anchor);
-            let (slack, budget) = (
-                if task.finish { 0.0 } else { task.slack },
-                task.max_iter.saturating_sub(point.steps),
-            );
-            point.steps += CovarianceUpdates { gram, newton, linear: task.linear }.minimize(
-                &mut at,
-                point.alpha,
-                slack,
-                budget,
-                workers,
-            )?;
-            point.residuals = Vec::new();
-        }
-        point.intercept -= dot(&self.means, &point.coef);
-        Ok(())
-    }
-
-    fn residual<'b, S>(&'b self, stored: &'b S) -> Residual<'b, S> {
-        let Form::Residual(columns) = &self.form else { unreachable!("checked by the caller") };
-        let (weights, common_weight) = if self.equal_weights {
-            (None, self.weights[0])
-        } else {
-            (Some(&self.weights[..]), 1.0)
-        };
-        Residual { stored, columns, weights, common_weight, total_weight: self.total_weight }
-    }
-
-    /// Returns false on giving up, once sweeps have wasted the price of a Gram matrix.
-    fn minimize_by_residuals(
-        &mut self,
-        point: &mut Point,
-        task: &Task,
-        anchor: Option<&[f64]>,
-        workers: &Workers,
-    ) -> Result<bool> {
-        let Costs { sweep, gram_setup, gram_solve } = self.costs;
-        let affordable = ((gram_setup + gram_solve - self.regret) / sweep).max(1.0) as usize;
-        let (budget, noise) = (task.max_iter.saturating_sub(point.steps), self.noise(point));
-
-        point.residuals.push(if self.fit_intercept { sum(&point.residuals) } else { 0.0 });
-        let mut at = Iterate {
-            terms: task.terms,
-            coef: &mut point.coef,
-            state: &mut point.residuals,
-            noise,
-        };
-        let allowed = budget.min(affordable);
-        let (steps, solved) = match self.working().layout() {
-            Layout::Dense(stored) => residual_updates(
-                &self.residual(&stored),
-                &mut at,
-                anchor,
-                task.slack,
-                allowed,
-                workers,
-            )?,
-            Layout::Sparse(stored) => residual_updates(
-                &self.residual(stored),
-                &mut at,
-                anchor,
-                task.slack,
-                allowed,
-                workers,
-            )?,
-        };
-        let implicit = point.residuals.pop().expect("pushed above");
-        axpy(&mut point.residuals, -implicit / self.total_weight, &self.weights);
-
-        point.steps += steps;
-        self.regret = (self.regret + steps as f64 * sweep - gram_solve).max(0.0);
-        if solved || steps >= budget {
-            return Ok(true);
-        }
-        (self.expected_sweeps, self.regret) =
-            (self.expected_sweeps.max(2.0 * steps as f64).max(gram_solve / sweep), 0.0);
-        Ok(false)
     }
 }

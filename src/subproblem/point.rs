@@ -33,7 +33,12 @@ impl Point {
     /// The point `fraction` of the way to `other`, with correlations and residuals interpolated.
     pub fn toward(&self, other: &Self, fraction: f64) -> Self {
         let mix = |a: f64, b: f64| a + fraction * (b - a);
-        let mix_all = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(&a, &b)| mix(a, b)).collect();
+        let mix_all = |a: &[f64], b: &[f64]| {
+            // Residual updates append a sum, which must not cost a copy.
+            let mut mixed = Vec::with_capacity(a.len() + 1);
+            mixed.extend(a.iter().zip(b).map(|(&a, &b)| mix(a, b)));
+            mixed
+        };
         Self {
             coef: mix_all(&self.coef, &other.coef),
             intercept: mix(self.intercept, other.intercept),

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _native
 from .._threads import Runner
-from .._types import Floats
+from .._types import Floats, Indices
 from .algebra import EPS, inverse_root, product
 from .solver import Problem
 
@@ -19,7 +19,10 @@ _TOLERATED = 1e-8
 
 
 class RidgeFit(NamedTuple):
-    """One row for each alpha. Losses are in the solver's units, where the null loss is 1/2."""
+    """One row for each pair of a target and an alpha.
+
+    Losses are in the solver's units, where the null loss is 1/2.
+    """
 
     # In the units of X and y.
     coefs: Floats
@@ -27,6 +30,10 @@ class RidgeFit(NamedTuple):
     gaps: Floats
     explained: Floats
     objectives: Floats
+
+
+def response_scales(problems: list[Problem]) -> Floats:
+    return np.array([problem.data.response_scale for problem in problems])
 
 
 class RowKernel:
@@ -71,8 +78,8 @@ class RowKernel:
         """Whether systems with these least eigenvalues stand clear of the kernel's rounding."""
         return EPS * float(self.products.trace()) <= _TOLERATED * smallest
 
-    def fit_of(self, target: int, alphas: Floats, dual: Floats, runner: Runner) -> RidgeFit:
-        response, scale = self.responses[target], self.problems[target].data.response_scale
+    def fit_of(self, targets: Indices, alphas: Floats, dual: Floats, runner: Runner) -> RidgeFit:
+        response, scale = self.responses[targets], response_scales(self.problems)[targets, None]
         coefs = _native.correlate(
             self.matrix,
             dual * (self.roots * scale),
@@ -89,13 +96,16 @@ class RowKernel:
         return RidgeFit(
             coefs,
             gaps=np.abs((product(excess, self.products, runner) * excess).sum(axis=1)) / 2,
-            explained=(response**2).sum() - (residuals**2).sum(axis=1),
+            explained=(response**2).sum(axis=1) - (residuals**2).sum(axis=1),
             objectives=(residuals * response).sum(axis=1) / 2,
         )
 
-    def solve(self, target: int, alphas: Floats, runner: Runner) -> RidgeFit:
+    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit:
         """A Cholesky factorization for each alpha, all of which must be reliable."""
         matrix = self.projected(runner)
-        response = self.project(self.responses[target][None], runner)
-        duals = [_native.solve_shifted(matrix, alpha, response, runner) for alpha in alphas]
-        return self.fit_of(target, alphas, self.project(np.concatenate(duals), runner), runner)
+        duals = self.project(self.responses[targets], runner)
+        for alpha in set(alphas.tolist()):
+            duals[alphas == alpha] = _native.solve_shifted(
+                matrix, alpha, duals[alphas == alpha], runner
+            )
+        return self.fit_of(targets, alphas, self.project(duals, runner), runner)

@@ -21,7 +21,7 @@ from .moment_data import MomentData, normalized
 from .options import Options
 from .path import grid_of, to_path
 from .problems import from_moments, from_rows
-from .ridge import ridge_path
+from .ridge import ridge_paths
 from .solver import Limit
 from .spectrum import Spectrum, decompose
 
@@ -95,7 +95,7 @@ def _informative_rows(data: Dataset, spectrum: Spectrum, shares: Floats, runner:
         leverage[block] += (
             spectrum.directions_on(data.matrix, rows[block], runner)[:n_free] ** 2
         ).sum(axis=0)
-    rows = rows[leverage * shares[rows] < 1 - 1e-9]
+    rows = np.compress(leverage * shares[rows] < 1 - 1e-9, rows)
     if not len(rows):
         raise ValueError(
             "the unpenalized terms fit every row, so leave-one-out cannot choose alpha"
@@ -131,7 +131,7 @@ def leave_one_out(data: Dataset, options: Options) -> LeaveOneOut:
         more = continuation(alphas)
         further = _squared_errors(data, spectrum, more, shares, rows, options.threads)
         alphas, errors = np.concatenate((alphas, more)), np.concatenate((errors, further), axis=1)
-    solved = [ridge_path(spectrum, k, alphas, runner, Limit()) for k in range(len(problems))]
+    solved = list(ridge_paths(spectrum, [alphas] * len(problems), runner, Limit()))
     warn_of(missed_gaps(solved), options)
     results = [
         CVResult(to_path(data, problem, 0.0, path), losses.T, weights[rows], [], "deviance")

@@ -17,7 +17,7 @@ from .moment_data import MomentData
 from .options import Options
 from .problems import from_moments, from_rows
 from .progress import Progress
-from .ridge import decomposition_pays, ridge_path, ridge_solver
+from .ridge import decomposition_pays, ridge_paths, ridge_solver
 from .solver import Limit, Problem
 from .strategy import PILOT_STRIDE, uses_moments, uses_pilot
 
@@ -42,9 +42,7 @@ def solve(
 ) -> Iterator[Solutions]:
     """Each target's solutions on its grid, from its row of `starts` if there are any."""
     if decomposition_pays(problems, grids[0], l1_ratio):
-        solver = ridge_solver(problems, grids, runner)
-        for target, alphas in enumerate(grids):
-            yield ridge_path(solver, target, alphas, runner, limit)
+        yield from ridge_paths(ridge_solver(problems, grids, runner), grids, runner, limit)
         return
     for target, (problem, alphas) in enumerate(zip(problems, grids, strict=True)):
         start = None if starts is None else starts[target].copy()

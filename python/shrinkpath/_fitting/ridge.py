@@ -1,5 +1,8 @@
 """Gaussian ridge paths in closed form."""
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 import numpy as np
 
 from .._solutions import Solutions
@@ -22,16 +25,16 @@ def decomposition_pays(problems: list[Problem], alphas: Floats, l1_ratio: float)
         return False
     if problem.data.rows is None:
         # At alpha 0 it picks the solution of least norm, which is the limit of the path.
-        return len(problems) * len(alphas) > _FEW_SOLVES or alphas[-1] == 0
+        return len(problems) * len(alphas) > _FEW_SOLVES or bool(alphas[-1] == 0)
     matrix = problem.data.rows.matrix
-    return matrix.shape[0] <= min(matrix.shape[1], largest_decomposition(matrix))
+    return bool(matrix.shape[0] <= min(matrix.shape[1], largest_decomposition(matrix)))
 
 
 def ridge_solver(
     problems: list[Problem], grids: list[Floats], runner: Runner
 ) -> Spectrum | RowKernel:
     alphas = np.concatenate(grids)
-    if problems[0].data.rows is None or len(alphas) > _FEW_SOLVES:
+    if problems[0].data.rows is None or len(np.unique(alphas)) > _FEW_SOLVES:
         return decompose(problems, runner)
     kernel = RowKernel(problems, runner)
     return (
@@ -42,22 +45,37 @@ def ridge_solver(
 
 
 def _compress(coefs: Floats) -> SparseRows:
-    columns = np.broadcast_to(np.arange(coefs.shape[1]), coefs.shape)
+    columns = np.tile(np.arange(coefs.shape[1]), (len(coefs), 1))
     if coefs.all():
         return np.arange(1, len(coefs) + 1) * coefs.shape[1], columns.ravel(), coefs.ravel()
     nonzero = coefs != 0
     return np.cumsum(nonzero.sum(axis=1)), columns[nonzero], coefs[nonzero]
 
 
-def ridge_path(
-    solver: Spectrum | RowKernel, target: int, alphas: Floats, runner: Runner, limit: Limit
-) -> Solutions:
-    problem = solver.problems[target]
+def ridge_paths(
+    solver: Spectrum | RowKernel, grids: list[Floats], runner: Runner, limit: Limit
+) -> Iterator[Solutions]:
+    """Each target's solutions on its grid."""
+    sizes, alphas = [len(grid) for grid in grids], np.concatenate(grids)
     with np.errstate(over="ignore", invalid="ignore"):
-        coefs, gaps, explained, objectives = solver.solve(target, alphas, runner)
+        fit = solver.solve(np.repeat(np.arange(len(grids)), sizes), alphas, runner)
         # With no dual bound at alpha 0, exactness to rounding stands in.
-        gaps = gaps / np.where(alphas > 0, alphas, np.inf) / np.maximum(objectives, 1e-14)
-    explained = np.clip(explained, 0.0, 1.0)
+        gaps = fit.gaps / np.where(alphas > 0, alphas, np.inf) / np.maximum(fit.objectives, 1e-14)
+    explained = np.clip(fit.explained, 0.0, 1.0)
+    for problem, grid, end in zip(solver.problems, grids, accumulate(sizes), strict=True):
+        own = slice(end - len(grid), end)
+        yield _certified(problem, grid, fit.coefs[own], gaps[own], explained[own], runner, limit)
+
+
+def _certified(
+    problem: Problem,
+    alphas: Floats,
+    coefs: Floats,
+    gaps: Floats,
+    explained: Floats,
+    runner: Runner,
+    limit: Limit,
+) -> Solutions:
     steps = np.ones(len(alphas), dtype=np.int64)
 
     doubtful = ~(gaps <= min(problem.options.tol, 1e-10))

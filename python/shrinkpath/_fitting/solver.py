@@ -78,7 +78,7 @@ class Problem(NamedTuple):
     options: Options
     # The sum of the raw weights, and the number of positive ones.
     weight: float
-    count: int
+    n_positive: int
     # What was taken from a Gaussian response.
     response_center: float
     # The loss's second derivative at the null model.
@@ -88,7 +88,7 @@ class Problem(NamedTuple):
 
     @property
     def n_rows(self) -> float:
-        return max(self.weight, self.count)
+        return max(self.weight, self.n_positive)
 
     def first_alpha(self, l1_ratio: float, runner: Runner) -> float:
         """The alpha at which the first term with an L1 part enters, or 0 if none ever does."""

@@ -13,7 +13,7 @@ from .. import _native
 from .._threads import Runner
 from .._types import Floats, Indices, Matrix
 from .algebra import EPS, eigen, inverse_root, product
-from .kernel import RidgeFit, RowKernel
+from .kernel import RidgeFit, RowKernel, response_scales
 from .solver import Problem
 
 # Eigenvalues lose the digits by which columns' squares differ; singular values lose half of them.
@@ -37,7 +37,7 @@ class Spectrum(ABC):
         return np.sqrt(finite * self.problems[0].weight), len(self.eigenvalues) - len(finite)
 
     @abstractmethod
-    def solve(self, target: int, alphas: Floats, runner: Runner) -> RidgeFit: ...
+    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit: ...
 
     @abstractmethod
     def directions_on(self, matrix: Matrix, rows: Indices, runner: Runner) -> Floats:
@@ -81,19 +81,19 @@ class TallSpectrum(Spectrum):
             self.loadings[:n_free, free] = whitening
             shared = product(vectors, overlap.T, runner)
             self.loadings[n_free:, free] = -product(shared, whitening, runner)
-        linear = np.array([problem.data.linear for problem in problems])
-        self.projections = product(linear, self.loadings.T, runner)
+        self.linear = np.array([problem.data.linear for problem in problems])
+        self.projections = product(self.linear, self.loadings.T, runner)
 
-    def solve(self, target: int, alphas: Floats, runner: Runner) -> RidgeFit:
-        data, projection = self.problems[target].data, self.projections[target]
+    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit:
+        projection = self.projections[targets]
         kept = self.shrinkage(alphas)
         coefs = product(kept * projection, self.loadings, runner)
-        excess = data.linear - product(coefs, self.gram, runner)
+        excess = self.linear[targets] - product(coefs, self.gram, runner)
         excess = (excess - alphas[:, None] * (self.ridge * coefs)) * self.columns.usable
         exact = np.abs(excess).max(axis=1) <= 1e-12 * (1 + np.abs(coefs).sum(axis=1))
         gaps = (excess**2 / np.where(self.ridge > 0, self.ridge, np.inf)).sum(axis=1) / 2
         return RidgeFit(
-            coefs * data.response_scale * self.columns.factor,
+            coefs * response_scales(self.problems)[targets, None] * self.columns.factor,
             gaps=np.where(exact, gaps, np.nan),
             explained=(kept * (2 - kept) * projection**2).sum(axis=1),
             objectives=(1 - (kept * projection**2).sum(axis=1)) / 2,
@@ -127,9 +127,9 @@ class WideSpectrum(Spectrum):
         self.directions = np.concatenate((kernel.free_directions, vectors))
         self.projections = product(kernel.responses, self.directions.T, runner)
 
-    def solve(self, target: int, alphas: Floats, runner: Runner) -> RidgeFit:
-        dual = self.projections[target] / (self.eigenvalues + alphas[:, None])
-        fit = self.kernel.fit_of(target, alphas, product(dual, self.directions, runner), runner)
+    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit:
+        dual = self.projections[targets] / (self.eigenvalues + alphas[:, None])
+        fit = self.kernel.fit_of(targets, alphas, product(dual, self.directions, runner), runner)
         fit.gaps[~self.kernel.is_reliable(alphas + self.eigenvalues.min(initial=np.inf))] = np.nan
         return fit
 

@@ -27,8 +27,7 @@ def uses_moments(data: Dataset, options: Options, n_folds: int = 0) -> bool:
     For each value of X, all products cost width / 2 multiply-adds. Screening costs some 250 for
     a path and 50 for one alpha, besides the products of the columns that enter.
     """
-    matrix = data.matrix
-    n_rows, width = matrix.shape
+    matrix, n_rows, width = data.matrix, len(data.y[0]), data.schema.n_features
     if options.family != "gaussian":
         return False
     if not any(options.l1_ratios):

@@ -26,7 +26,7 @@ class CVResult:
         path: Path,
         fold_losses: Floats,
         fold_weights: Floats,
-        fold_supports: Sequence[tuple[NDArray[np.int64], NDArray[np.int64]]],
+        fold_supports: Sequence[tuple[NDArray[np.int64], NDArray[np.int32]]],
         scoring: str,
     ) -> None:
         self.path = path
