@@ -180,13 +180,7 @@ pub fn solve_path<'py>(
     };
     let request = Request {
         alphas: alphas.as_slice()?,
-        limits: Limits {
-            tol,
-            max_iter,
-            exact_terms: data.exact_terms,
-            max_nonzero,
-            n_alphas: alphas.as_slice()?.len(),
-        },
+        limits: Limits { tol, max_iter, exact_terms: data.exact_terms, max_nonzero },
         max_explained,
         start: start.as_ref().map(|start| sized(start, count)).transpose()?,
     };

@@ -13,7 +13,7 @@ use crate::parallel::{Workers, split};
 const LARGEST_TALL_COPY: usize = 2_000_000;
 
 /// Columns that one task copies.
-const GATHERED: usize = 128;
+const GATHERED: usize = 64;
 
 enum Store {
     InPlace,
@@ -132,21 +132,12 @@ impl<'a> WorkingSet<'a> {
         let tasks =
             (0..).step_by(GATHERED).zip(values[old_len..].chunks_mut(GATHERED * n_rows)).collect();
         let run = |(first, block): (usize, &mut [f64])| {
-            let (part, mut buffer) = (new.part(first..first + block.len() / n_rows), Vec::new());
+            let part = new.part(first..first + block.len() / n_rows);
             let mut block = ArrayViewMut2::from_shape((n_rows, part.count()).f(), block)
                 .expect("whole columns");
-            if !part.is_row_major() {
-                part.write((0..n_rows).into(), None, block);
-                return Ok(());
-            }
-            // X is read along its rows, and transposed in cache.
-            for rows in split(0..n_rows, 64) {
-                let tile = part.tile(rows.clone().into(), &mut buffer)?;
-                for (mut column, from) in
-                    block.slice_mut(s![rows, ..]).columns_mut().into_iter().zip(tile.columns())
-                {
-                    column.assign(&from);
-                }
+            // Few rows at a time keep the pages of a row-major X within the address cache.
+            for rows in split(0..n_rows, 128) {
+                part.write(rows.clone().into(), None, block.slice_mut(s![rows, ..]));
             }
             Ok(())
         };

@@ -32,9 +32,13 @@ impl<'a> Checker<'a> {
         Self { columns, sketch, doubt }
     }
 
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.columns.design, Design::Sparse(_))
+    }
+
     /// Whether, once most columns are in, carrying the rest costs less than checking them.
     pub fn is_tall(&self) -> bool {
-        let rows_per_column = if let Design::Dense(_) = self.columns.design { 3 } else { 1 };
+        let rows_per_column = if self.is_sparse() { 1 } else { 3 };
         self.columns.n_rows() >= rows_per_column * self.columns.count()
     }
 

@@ -153,12 +153,13 @@ impl<'a> Walk<'a, '_> {
         let is_unsettled =
             last != Attempt::WarmStart && self.screen(forecast, target, failed, checker)?;
 
-        // After a long jump, a working set that is still changing fast deserves only a few sweeps.
+        // After a long jump, a sparse working set that is still changing fast gets only a few sweeps.
         let max_iter = self.request.limits.max_iter;
         let rough_limit = ROUGH_STEPS + if failed { self.latest().steps } else { 0 };
         let is_jump =
             alphas.len() == 1 && (self.history.len() < 2 || self.history[0].alpha > 2.0 * target);
         let is_rough = is_unsettled
+            && checker.is_sparse()
             && is_jump
             && !self.is_complete()
             && rough_limit < max_iter.min(20 * ROUGH_STEPS);

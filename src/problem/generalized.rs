@@ -77,7 +77,6 @@ impl<'a, F: Family> Generalized<'a, F> {
                 fit_intercept,
                 size,
                 limits.exact_terms > 0,
-                limits.n_alphas,
             ),
             response,
             fit_intercept,

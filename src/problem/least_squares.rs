@@ -62,7 +62,6 @@ impl<'a> LeastSquares<'a> {
             fit_intercept,
             1.0,
             limits.exact_terms > 0,
-            limits.n_alphas,
         );
         Self {
             subproblem,

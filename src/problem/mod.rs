@@ -21,8 +21,6 @@ pub struct Limits {
     /// Supports up to this size are solved beyond `tol`.
     pub exact_terms: usize,
     pub max_nonzero: usize,
-    /// How many alphas share the cost of setting up.
-    pub n_alphas: usize,
 }
 
 pub trait Problem {

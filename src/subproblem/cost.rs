@@ -6,6 +6,8 @@ use crate::design::WorkingSet;
 
 /// Multiply-adds of a matrix product in a nanosecond.
 const PRODUCTS: f64 = 18.0;
+/// The share of the products that each alpha pays for, as columns come and go.
+const RENEWED: f64 = 0.1;
 /// Values that stay in the last cache from one sweep to the next.
 const CACHED: f64 = 3e6;
 /// Beyond this many columns, a Gram matrix takes more than a gigabyte.
@@ -27,7 +29,7 @@ pub struct Costs {
 }
 
 impl Costs {
-    pub fn new(working: &WorkingSet, n_alphas: usize) -> Self {
+    pub fn new(working: &WorkingSet) -> Self {
         let columns = working.columns();
         let (count, stored) = (columns.count() as f64, columns.stored() as f64);
         let (products, factoring) =
@@ -40,8 +42,6 @@ impl Costs {
             (true, false) => 0.3 * stored + 20.0 * count,
             (true, true) => 1.5 * stored + 20.0 * count,
         };
-        // The share of the products that each alpha pays for, as columns come and go.
-        let renewed = (2.0 / n_alphas.max(2) as f64).max(0.1);
         let rows = columns.n_rows() as f64;
         let dual_setup = rows * rows * count / 2.0 / PRODUCTS;
         let dual_round = rows.powi(3) / 6.0 / PRODUCTS + 2.0 * rows * rows + 3.0 * sweep;
@@ -49,18 +49,12 @@ impl Costs {
             sweep,
             dual_setup,
             dual_solve: if count > 1.5 * rows && columns.n_rows() <= LARGEST_DUAL {
-                2.0 * dual_round + renewed / 2.0 * dual_setup
+                2.0 * dual_round + RENEWED / 2.0 * dual_setup
             } else {
                 f64::INFINITY
             },
             gram_setup: products + factoring + count * count + too_large,
-            gram_solve: 0.6 * count * count + renewed * (products + 1.5 * factoring) + too_large,
+            gram_solve: 0.6 * count * count + RENEWED * (products + 1.5 * factoring) + too_large,
         }
     }
-}
-
-/// About how many sweeps solve a lasso exactly. Even independent columns grow ill-conditioned as
-/// the support nears the number of rows.
-pub fn sweeps_to_rounding(support: usize, n_rows: usize) -> usize {
-    (35.0 / (1.0 - (support as f64 / n_rows as f64).sqrt()).max(0.01)) as usize
 }

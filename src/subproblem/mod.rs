@@ -45,7 +45,6 @@ pub struct Subproblem<'a> {
     /// The size of a residual at the null model.
     response_size: f64,
     costs: Costs,
-    n_alphas: usize,
     /// The sweeps that one alpha is expected to need with residual updates.
     expected_sweeps: f64,
     /// What residual updates have lately cost beyond the price of covariance updates.
@@ -69,7 +68,6 @@ impl<'a> Subproblem<'a> {
             costs: Costs::default(),
             expected_sweeps: 0.0,
             regret: 0.0,
-            n_alphas: 1,
             has_ridge: Some(false),
         }
     }
@@ -81,7 +79,6 @@ impl<'a> Subproblem<'a> {
         fit_intercept: bool,
         response_size: f64,
         to_rounding: bool,
-        n_alphas: usize,
     ) -> Self {
         let expected_sweeps = if to_rounding { 60.0 } else { 10.0 };
         let mut this = Self {
@@ -89,7 +86,6 @@ impl<'a> Subproblem<'a> {
             fit_intercept,
             response_size,
             expected_sweeps,
-            n_alphas,
             ..Self::from_gram(Gram::default(), 0)
         };
         this.store_weights(weights);
@@ -141,7 +137,7 @@ impl<'a> Subproblem<'a> {
     pub fn focus(&mut self, kept: &[usize], added: &[usize], workers: &Workers) -> Result<()> {
         let Some(working) = &mut self.working else { return Ok(()) };
         working.change(kept, added, workers)?;
-        self.costs = Costs::new(working, self.n_alphas);
+        self.costs = Costs::new(working);
         let select = |values: &[f64]| kept.iter().map(|&position| values[position]).collect();
         self.means = select(&self.means);
         let Costs { sweep, gram_solve, dual_solve, .. } = self.costs;

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use ndarray::{Axis, aview1};
 
-use super::cost::{Costs, sweeps_to_rounding};
+use super::cost::Costs;
 use super::minimize::{restate, restore_signs, with_exact_steps, with_sweeps};
 use super::{Form, Point, Subproblem};
 use crate::descent::Iterate;
@@ -105,15 +105,8 @@ impl Subproblem<'_> {
         let Costs { sweep, gram_setup, gram_solve, dual_solve, .. } = self.costs;
         let is_dual = self.takes_dual_steps();
         let step_cost = if is_dual { dual_solve / 5.0 } else { sweep };
-        let mut affordable =
-            ((gram_setup.max(gram_solve) - self.regret) / step_cost).max(1.0) as usize;
+        let affordable = ((gram_setup.max(gram_solve) - self.regret) / step_cost).max(1.0) as usize;
         let budget = task.max_iter.saturating_sub(point.steps);
-        if task.slack == 0.0
-            && self.has_ridge != Some(true)
-            && budget.min(sweeps_to_rounding(point.nonzero(), self.weights.len())) > affordable
-        {
-            affordable = 0;
-        }
 
         let mut dual = take(self.dual());
         let (newton, allowed) = (is_dual.then_some(&mut dual), budget.min(affordable));

@@ -44,6 +44,7 @@ def from_moments(moments: MomentData, constraints: Constraints, options: Options
         center_error = ((moments.origin - mean) + moments.shift)[:width]
     else:
         center_error, norm = None, np.hypot(mean, norm)
+        check_range(norm, moments.schema, None)
         spread, level = moments.deviation * inverse(norm), mean * inverse(norm)
         gram = gram * np.outer(spread, spread) + np.outer(level, level)
     return [

@@ -84,5 +84,6 @@ def linear_predictors(
     predictors += intercepts
     if offset is not None:
         check_indexes(X=X, offset=offset)
-        predictors += read_offset(offset, matrix.shape[0])
+        with np.errstate(over="ignore"):
+            predictors += read_offset(offset, matrix.shape[0])
     return predictors
