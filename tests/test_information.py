@@ -128,4 +128,4 @@ def test_an_automatic_grid_is_extended_while_the_criterion_falls(l1_ratio):
     assert np.mean((y - fitted.predict(X)) ** 2) < 2e-8
     given = sp.ElasticNetIC(l1_ratio, alphas=fitted.alphas_).fit(X, y)
     assert_allclose(fitted.df_, given.df_, atol=1e-6)
-    assert_allclose(fitted.criterion_, given.criterion_, rtol=1e-5)
+    assert_allclose(fitted.criterion_, given.criterion_, rtol=1e-5, atol=0.01)  # it crosses zero
