@@ -1,4 +1,4 @@
-//! Allocation that reports failure instead of aborting.
+//! Allocation that reports failure instead of aborting, and hints about memory soon to be used.
 
 use bytemuck::Zeroable;
 use ndarray::Array2;
@@ -25,6 +25,18 @@ pub fn zero_matrix(rows: usize, columns: usize) -> Result<Array2<f64>> {
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     let total = values.len() as u128 + more as u128;
     values.try_reserve(more).map_err(|_| out_of_memory::<T>(total))
+}
+
+/// Starts loading the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code)]
+    // SAFETY: every x86-64 has this instruction, and it never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
 }
 
 /// Touching a large block page by page costs more than filling it. numpy asks for the same.

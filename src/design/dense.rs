@@ -6,8 +6,8 @@ use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut2, Ix2, ShapeBuilder, V
 
 use super::{Columns, Design, Pick};
 use crate::error::Result;
-use crate::linalg::vectorized;
-use crate::memory::{reserve, zero_matrix};
+use crate::linalg::{WIDEST, vectorized};
+use crate::memory::{prefetch, reserve, zero_matrix};
 use crate::parallel::{Workers, split};
 
 /// Elements in a tile: a quarter of a typical second-level cache.
@@ -16,6 +16,8 @@ pub(super) const TILE: usize = 16_384;
 pub(super) const TASK: usize = 500_000;
 /// The longest run of a tile along the direction that is contiguous in memory.
 const RUN: usize = 1024;
+/// How many values ahead a tile asks for its source, which hides the latency of memory.
+const PREFETCHED: usize = 512;
 
 /// `ArrayView2` with its element type spelled out, which keeps it covariant in its lifetime.
 type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
@@ -67,21 +69,41 @@ fn write_lines<T: Copy + Into<f64>>(
 ) {
     let len = along.pick.count();
     let (centers, factors) = (&along.center[..len], &along.factor[..len]);
+    let lead = PREFETCHED.div_ceil(len.max(1));
     for (position, mut target) in out.rows_mut().into_iter().enumerate() {
         let line = source.row(lines.pick.get(position));
+        let later = match lines.pick {
+            Pick::Span { start, .. } => start + position + lead,
+            Pick::List(list) => list[(position + lead).min(list.len() - 1)],
+        };
+        let later = source.as_ptr().wrapping_offset(later as isize * source.strides()[0]);
         let (center, factor) = lines.at(position);
         let convert =
             |k: usize, value: T| (value.into() - centers[k] - center) * factors[k] * factor;
         match (line.as_slice(), target.as_slice_mut(), along.pick) {
             (Some(line), Some(target), Pick::Span { start, .. }) => {
                 let (line, target) = (&line[start..][..len], &mut target[..len]);
-                for k in 0..len {
-                    target[k] = convert(k, line[k]);
+                if len < WIDEST {
+                    (0..len).for_each(|k| target[k] = convert(k, line[k]));
+                    continue;
+                }
+                // Whole vectors only, of which the last overlaps the one before.
+                for first in (0..len).step_by(WIDEST).map(|first| first.min(len - WIDEST)) {
+                    prefetch(later.wrapping_add(start + first));
+                    let part = first..first + WIDEST;
+                    let (values, centers, factors) =
+                        (&line[part.clone()], &centers[part.clone()], &factors[part.clone()]);
+                    let mut vector = [0.0; WIDEST];
+                    for k in 0..WIDEST {
+                        vector[k] = (values[k].into() - centers[k] - center) * factors[k] * factor;
+                    }
+                    target[part].copy_from_slice(&vector);
                 }
             }
             (Some(line), Some(target), Pick::List(list)) => {
                 let (list, target) = (&list[..len], &mut target[..len]);
                 for k in 0..len {
+                    prefetch(later.wrapping_add(list[k]));
                     target[k] = convert(k, line[list[k]]);
                 }
             }
@@ -99,20 +121,25 @@ fn write_lines<T: Copy + Into<f64>>(
     }
 }
 
-/// Lets `fill` write a matrix of the given shape and order at the start of `buffer`.
+/// Lets `fill` write a matrix of the given shape and order into `buffer`.
 pub(super) fn filled(
     buffer: &mut Vec<f64>,
-    shape: (usize, usize),
+    (height, width): (usize, usize),
     row_major: bool,
     fill: impl FnOnce(ArrayViewMut2<f64>),
 ) -> Result<ArrayView2<'_, f64>> {
-    let (len, shape) = (shape.0 * shape.1, shape.set_f(!row_major));
+    let (lines, run) = if row_major { (height, width) } else { (width, height) };
+    // Long runs start on cache lines, an odd number apart so as to spread over the cache's sets.
+    let stride = if run < 4 * WIDEST { run } else { (run.div_ceil(WIDEST) | 1) * WIDEST };
+    let strides = if row_major { (stride, 1) } else { (1, stride) };
+    let (len, shape) = (lines.max(1) * stride + WIDEST, (height, width).strides(strides));
     if buffer.len() < len {
         reserve(buffer, len - buffer.len())?;
         buffer.resize(len, 0.0);
     }
-    fill(ArrayViewMut2::from_shape(shape, &mut buffer[..len]).expect("sized above"));
-    Ok(ArrayView2::from_shape(shape, &buffer[..len]).expect("sized above"))
+    let start = buffer.as_ptr().addr().wrapping_neg() / size_of::<f64>() % WIDEST;
+    fill(ArrayViewMut2::from_shape(shape, &mut buffer[start..]).expect("sized above"));
+    Ok(ArrayView2::from_shape(shape, &buffer[start..]).expect("sized above"))
 }
 
 impl<'a> Columns<'a> {

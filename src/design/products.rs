@@ -225,6 +225,20 @@ impl Columns<'_> {
             residuals.assign(&kept);
             return Ok((self.correlate(block.view(), workers)?, totals));
         }
+        let all = Self { pick: (0..self.design.shape().1).into(), ..*self };
+        if let Pick::List(list) = self.pick
+            && self.is_row_major()
+            && 2 * list.len() >= all.count()
+        {
+            // Whole rows cost less than picking half of each.
+            let mut spread = zero_matrix(vectors, all.count())?;
+            list.iter()
+                .zip(coefs.columns())
+                .for_each(|(&j, coef)| spread.column_mut(j).assign(&coef));
+            let (gradient, totals) =
+                all.correlate_responses(spread.view(), residuals, workers, respond)?;
+            return Ok((gradient.select(Axis(1), list), totals));
+        }
         let height = (2 * TILE / self.count().max(1)).clamp(256, 2048);
         let run = |(chunk, mut kept): (Range<usize>, ArrayViewMut2<f64>)| {
             let (mut gradient, mut totals) =

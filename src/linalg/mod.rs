@@ -6,6 +6,7 @@ mod exponential;
 pub mod integer;
 mod product;
 mod spectral;
+mod unpacked;
 mod vector;
 
 pub use cholesky::{Cholesky, PANEL};
@@ -13,4 +14,5 @@ pub use dispatch::{kernel_set, vectorized};
 pub use exponential::{exp, ln_1p_unit};
 pub use product::{add_lower_gram, add_product, mirror_lower};
 pub use spectral::{eigen, left_singular, solve_definite};
+pub use unpacked::WIDEST;
 pub use vector::{add_rows, axpy, dot, larger, max_abs, sum};

@@ -3,9 +3,13 @@
 use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatMut, MatRef, Par};
-use ndarray::{ArrayView2, ArrayViewMut2};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
+use super::unpacked::{WIDEST, add_unpacked, has_vector_rows};
 use super::vector::dot_block;
+
+/// Up to this length, adding up the lanes of a dot product costs a large share of it.
+const SHORT_DOT: usize = 400;
 
 #[allow(unsafe_code)]
 pub(super) fn to_faer<'a>(view: ArrayView2<'a, f64>) -> MatRef<'a, f64> {
@@ -22,9 +26,19 @@ pub(super) fn to_faer_mut<'a>(mut view: ArrayViewMut2<'a, f64>) -> MatMut<'a, f6
 }
 
 /// `out += left * right`.
-pub fn add_product(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
-    if (2..=8).contains(&left.nrows()) && left.strides()[1] == 1 && right.strides()[0] == 1 {
-        return add_dots(out, left, right.t());
+pub fn add_product(mut out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    let (count, depth) = left.dim();
+    if (2..=WIDEST).contains(&count) {
+        if has_vector_rows(&right) {
+            return add_unpacked(out.view_mut(), left.view(), right.view(), false);
+        }
+        if count == WIDEST && depth <= SHORT_DOT {
+            let across: Array2<f64> = left.t().as_standard_layout().into_owned();
+            return add_unpacked(out.view_mut().reversed_axes(), right.t(), across.view(), false);
+        }
+        if left.strides()[1] == 1 && right.strides()[0] == 1 {
+            return add_dots(out, left, right.t());
+        }
     }
     matmul(to_faer_mut(out), Accum::Add, to_faer(left), to_faer(right), 1.0, Par::Seq);
 }
@@ -49,7 +63,10 @@ fn add_dots(mut out: ArrayViewMut2<f64>, vectors: ArrayView2<f64>, columns: Arra
 }
 
 /// Adds `weight * block' * block` to the lower triangle of `out`.
-pub fn add_lower_gram(out: ArrayViewMut2<f64>, block: ArrayView2<f64>, weight: f64) {
+pub fn add_lower_gram(mut out: ArrayViewMut2<f64>, block: ArrayView2<f64>, weight: f64) {
+    if weight == 1.0 && has_vector_rows(&block) {
+        return add_unpacked(out.view_mut(), block.t(), block.view(), true);
+    }
     let block = to_faer(block);
     triangular::matmul(
         to_faer_mut(out),
