@@ -1,5 +1,7 @@
 //! Allocation that reports failure instead of aborting, and hints about memory soon to be used.
 
+use std::ops::{Deref, DerefMut, Range};
+
 use bytemuck::Zeroable;
 use ndarray::Array2;
 
@@ -20,6 +22,38 @@ pub fn zero_matrix(rows: usize, columns: usize) -> Result<Array2<f64>> {
     let too_large = || out_of_memory::<f64>(rows as u128 * columns as u128);
     let values = zeros(rows.checked_mul(columns).ok_or_else(too_large)?)?;
     Array2::from_shape_vec((rows, columns), values).map_err(|_| too_large())
+}
+
+/// Zeros that start on a cache line, so that no vector of them straddles two.
+#[derive(Default)]
+pub struct Aligned(Vec<f64>);
+
+impl Aligned {
+    const PER_LINE: usize = 8;
+
+    pub fn zeros(len: usize) -> Result<Self> {
+        zeros(len + Self::PER_LINE).map(Self)
+    }
+
+    fn range(&self) -> Range<usize> {
+        let start = self.0.as_ptr().addr().wrapping_neg() / size_of::<f64>() % Self::PER_LINE;
+        self.0.len().checked_sub(Self::PER_LINE).map_or(0..0, |len| start..start + len)
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0[self.range()]
+    }
+}
+
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [f64] {
+        let range = self.range();
+        &mut self.0[range]
+    }
 }
 
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {

@@ -36,6 +36,12 @@ impl Term {
         }
     }
 
+    /// This term at `ratio` times its alpha.
+    #[inline(always)]
+    pub fn times(&self, ratio: f64) -> Self {
+        Self { l1: self.l1 * ratio, l2: self.l2 * ratio, unit: self.unit * ratio, ..*self }
+    }
+
     #[inline]
     pub fn value(&self, coef: f64) -> f64 {
         self.l1 * coef.abs() + 0.5 * self.l2 * coef * coef
@@ -50,7 +56,7 @@ impl Term {
     /// Whether the penalty is smooth around `coef`.
     #[inline]
     pub fn is_free(&self, coef: f64) -> bool {
-        coef != 0.0 && self.lower < coef && coef < self.upper
+        (coef != 0.0) & (self.lower < coef) & (coef < self.upper)
     }
 
     /// The interval around a nonzero `coef` on which the penalty stays smooth.
@@ -77,11 +83,8 @@ impl Term {
     #[inline]
     pub fn minimizer(&self, pull: f64, curvature: f64) -> f64 {
         let shrunk = pull.abs() - self.l1;
-        let free = if shrunk > 0.0 {
-            (shrunk * (curvature + self.l2).recip()).copysign(pull)
-        } else {
-            0.0
-        };
+        let divided = (shrunk * (curvature + self.l2).recip()).copysign(pull);
+        let free = if shrunk > 0.0 { divided } else { 0.0 };
         -larger(-self.upper, -larger(self.lower, free))
     }
 }

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut2, Ix2, ShapeBuilder, V
 use super::{Columns, Design, Pick};
 use crate::error::Result;
 use crate::linalg::{WIDEST, vectorized};
-use crate::memory::{prefetch, reserve, zero_matrix};
+use crate::memory::{Aligned, prefetch, zero_matrix};
 use crate::parallel::{Workers, split};
 
 /// Elements in a tile: a quarter of a typical second-level cache.
@@ -123,7 +123,7 @@ fn write_lines<T: Copy + Into<f64>>(
 
 /// Lets `fill` write a matrix of the given shape and order into `buffer`.
 pub(super) fn filled(
-    buffer: &mut Vec<f64>,
+    buffer: &mut Aligned,
     (height, width): (usize, usize),
     row_major: bool,
     fill: impl FnOnce(ArrayViewMut2<f64>),
@@ -132,14 +132,12 @@ pub(super) fn filled(
     // Long runs start on cache lines, an odd number apart so as to spread over the cache's sets.
     let stride = if run < 4 * WIDEST { run } else { (run.div_ceil(WIDEST) | 1) * WIDEST };
     let strides = if row_major { (stride, 1) } else { (1, stride) };
-    let (len, shape) = (lines.max(1) * stride + WIDEST, (height, width).strides(strides));
+    let (len, shape) = (lines.max(1) * stride, (height, width).strides(strides));
     if buffer.len() < len {
-        reserve(buffer, len - buffer.len())?;
-        buffer.resize(len, 0.0);
+        *buffer = Aligned::zeros(len)?;
     }
-    let start = buffer.as_ptr().addr().wrapping_neg() / size_of::<f64>() % WIDEST;
-    fill(ArrayViewMut2::from_shape(shape, &mut buffer[start..]).expect("sized above"));
-    Ok(ArrayView2::from_shape(shape, &buffer[start..]).expect("sized above"))
+    fill(ArrayViewMut2::from_shape(shape, buffer).expect("sized above"));
+    Ok(ArrayView2::from_shape(shape, buffer).expect("sized above"))
 }
 
 impl<'a> Columns<'a> {
@@ -181,7 +179,7 @@ impl<'a> Columns<'a> {
     pub(super) fn tile<'b>(
         &self,
         rows: Pick,
-        buffer: &'b mut Vec<f64>,
+        buffer: &'b mut Aligned,
     ) -> Result<ArrayView2<'b, f64>>
     where
         'a: 'b,
@@ -225,7 +223,8 @@ impl<'a> Columns<'a> {
             split(0..self.n_rows(), TASK / columns.len()).map(move |rows| (rows, columns.clone()))
         });
         let run = |(rows, strip): (Range<usize>, Range<usize>)| {
-            let (mut partial, mut buffer) = (zero_matrix(outputs, strip.len())?, Vec::new());
+            let (mut partial, mut buffer) =
+                (zero_matrix(outputs, strip.len())?, Aligned::default());
             for columns in split(0..strip.len(), width) {
                 let part = self.part(strip.clone()).part(columns.clone());
                 for rows in split(rows.clone(), height) {

@@ -9,7 +9,7 @@ use super::sparse::{SparseCopy, sparse_dot};
 use super::{Columns, Design, Pick, Sparse};
 use crate::error::Result;
 use crate::linalg::{add_lower_gram, add_product, mirror_lower, sum};
-use crate::memory::{zero_matrix, zeros};
+use crate::memory::{Aligned, zero_matrix, zeros};
 use crate::parallel::{Workers, split};
 
 /// The side of the block of results that one task makes.
@@ -37,7 +37,7 @@ impl Stack<'_> {
         range: Range<usize>,
         rows: Pick,
         factors: &[f64],
-        buffer: &'b mut Vec<f64>,
+        buffer: &'b mut Aligned,
     ) -> Result<ArrayView2<'b, f64>> {
         filled(buffer, (rows.count(), range.len()), self.columns.is_row_major(), |mut out| {
             let mut offset = 0;
@@ -81,7 +81,7 @@ impl Stack<'_> {
             .collect();
         let run = |(chunk, (left, right)): (Range<usize>, &(Range<usize>, Range<usize>))| {
             let mut partial = zero_matrix(left.len(), right.len())?;
-            let (mut left_buffer, mut right_buffer) = (Vec::new(), Vec::new());
+            let (mut left_buffer, mut right_buffer) = (Aligned::default(), Aligned::default());
             for block in split(chunk, (TILE / left.len().max(right.len())).clamp(128, 512)) {
                 workers.check()?;
                 let rows = rows.part(block);
@@ -267,7 +267,7 @@ impl Columns<'_> {
             self.add_sparse_kernel(sparse, out.view_mut(), workers)?;
         } else {
             let run = |strip: Range<usize>| {
-                let (mut partial, mut buffer) = (zero_matrix(n_rows, n_rows)?, Vec::new());
+                let (mut partial, mut buffer) = (zero_matrix(n_rows, n_rows)?, Aligned::default());
                 for columns in split(strip, (2 * TILE / n_rows).max(256)) {
                     workers.check()?;
                     add_lower_gram(

@@ -8,8 +8,8 @@ use super::dense::{TASK, TILE};
 use super::sparse::{Entries, Filled, sparse_dot};
 use super::{Columns, Design, Pick, Sparse};
 use crate::error::Result;
-use crate::linalg::{add_product, vectorized};
-use crate::memory::{zero_matrix, zeros};
+use crate::linalg::{add_product, each, interleave, sum, vectorized};
+use crate::memory::{Aligned, zero_matrix};
 use crate::parallel::{Workers, split};
 
 /// Vectors that share one reading of a sparse column.
@@ -49,7 +49,7 @@ impl Columns<'_> {
         let (height, width) = self.tile_shape(coefs.nrows());
         let tasks = blocks(out, split(0..rows.count(), height.max(TASK / self.count().max(1))));
         let run = |(chunk, mut out): (Range<usize>, ArrayViewMut2<f64>)| {
-            let mut buffer = Vec::new();
+            let mut buffer = Aligned::default();
             for block in split(0..chunk.len(), height) {
                 workers.check()?;
                 for columns in split(0..self.count(), width) {
@@ -95,7 +95,7 @@ impl Columns<'_> {
         picked: Pick,
         mut out: ArrayViewMut2<f64>,
     ) -> Result<()> {
-        let mut storage = zeros::<f64>(sparse.n_rows * N)?;
+        let mut storage = Aligned::zeros(sparse.n_rows * N)?;
         let totals = storage.as_chunks_mut::<N>().0;
         let (mut owed, mut filled) = ([0.0; N], Filled::default());
         vectorized(
@@ -113,15 +113,18 @@ impl Columns<'_> {
                     if coef != [0.0; N] || self.center.is_none() {
                         for (&row, value) in rows.iter().zip(values) {
                             let total = &mut totals[row as usize];
-                            (0..N).for_each(|lane| total[lane] += coef[lane] * value);
+                            *total = each(|lane| total[lane] + coef[lane] * value);
                         }
                     }
                 }
             },
         );
-        for (lane, mut line) in out.rows_mut().into_iter().enumerate() {
-            for position in 0..picked.count() {
-                line[position] += totals[picked.get(position)][lane] - owed[lane];
+        // A block of rows stays in cache while each lane is drawn from it.
+        for block in split(0..picked.count(), TILE / 32) {
+            for (lane, mut line) in out.rows_mut().into_iter().enumerate() {
+                for position in block.clone() {
+                    line[position] += totals[picked.get(position)][lane] - owed[lane];
+                }
             }
         }
         Ok(())
@@ -137,7 +140,8 @@ impl Columns<'_> {
                 |mut total, part| total += &part,
             );
         };
-        let mut out = zero_matrix(vectors.nrows(), self.count())?;
+        let (vectors, mut out) =
+            (vectors.as_standard_layout(), zero_matrix(vectors.nrows(), self.count())?);
         for (vectors, out) in
             vectors.axis_chunks_iter(Axis(0), LANES).zip(out.axis_chunks_iter_mut(Axis(0), LANES))
         {
@@ -157,20 +161,22 @@ impl Columns<'_> {
         out: ArrayViewMut2<f64>,
         workers: &Workers,
     ) -> Result<()> {
-        let mut interleaved;
-        let flat = match vectors.to_slice() {
-            Some(single) if N == 1 => single,
-            _ => {
-                interleaved = zero_matrix(sparse.n_rows, N)?;
-                for rows in split(0..sparse.n_rows, TILE / 32) {
-                    interleaved
-                        .slice_mut(s![rows.clone(), ..vectors.nrows()])
-                        .assign(&vectors.slice(s![.., rows]).t());
-                }
-                interleaved.as_slice().expect("made contiguous")
-            }
+        let line = |lane: usize| {
+            vectors
+                .index_axis_move(Axis(0), lane.min(vectors.nrows() - 1))
+                .to_slice()
+                .expect("made contiguous")
         };
-        let (by_row, totals) = (flat.as_chunks::<N>().0, vectors.sum_axis(Axis(1)));
+        let mut interleaved;
+        let flat = if N == 1 {
+            line(0)
+        } else {
+            interleaved = Aligned::zeros(sparse.n_rows * N)?;
+            interleave::<N>(std::array::from_fn(line), interleaved.as_chunks_mut().0);
+            &interleaved
+        };
+        let by_row = flat.as_chunks::<N>().0;
+        let totals: Vec<f64> = (0..vectors.nrows()).map(line).map(sum).collect();
         let run = |(strip, mut out): (Range<usize>, ArrayViewMut2<f64>)| {
             let mut filled = Filled::default();
             vectorized(
@@ -185,7 +191,7 @@ impl Columns<'_> {
                         } else {
                             for (&row, value) in rows.iter().zip(values) {
                                 let lanes = &by_row[row as usize];
-                                (0..N).for_each(|lane| sums[lane] += value * lanes[lane]);
+                                sums = each(|lane| sums[lane] + value * lanes[lane]);
                             }
                         }
                         for (lane, total) in totals.iter().enumerate() {
@@ -244,7 +250,7 @@ impl Columns<'_> {
             let (mut gradient, mut totals) =
                 (zero_matrix(vectors, self.count())?, vec![[0.0; N]; vectors]);
             let (mut block, mut buffer) =
-                (zero_matrix(vectors, chunk.len().min(height + 16))?, Vec::new());
+                (zero_matrix(vectors, chunk.len().min(height + 16))?, Aligned::default());
             for within in split(0..chunk.len(), height) {
                 let rows = chunk.start + within.start..chunk.start + within.end;
                 let tile = self.tile(rows.clone().into(), &mut buffer)?;

@@ -13,7 +13,7 @@ use super::{Columns, Design};
 use crate::error::Result;
 use crate::linalg::integer::{CodePairs, LANES, ValuePairs, WIDTH, panel_products, round};
 use crate::linalg::{dot, larger, max_abs, sum, vectorized};
-use crate::memory::{zero_matrix, zeros};
+use crate::memory::{Aligned, zero_matrix, zeros};
 use crate::parallel::{Workers, split};
 
 const LARGEST_CODE: f64 = 127.0;
@@ -129,7 +129,7 @@ impl SketchParts {
         let tasks: Vec<_> = (0..).step_by(strip).zip(panels.zip(error.chunks_mut(strip))).collect();
         let run =
             |(first, (panels, squared_errors)): (usize, (&mut [[u16; WIDTH]], &mut [f64]))| {
-                let (range, mut buffer) = (first..first + squared_errors.len(), Vec::new());
+                let (range, mut buffer) = (first..first + squared_errors.len(), Aligned::default());
                 let mut pairs = vec![0; range.len().next_multiple_of(WIDTH)];
                 let mut strip = Strip {
                     origin: &origin[range.clone()],

@@ -5,18 +5,22 @@ use std::ops::Range;
 
 use super::Sparse;
 use crate::error::Result;
-use crate::linalg::{axpy, dot, vectorized};
+use crate::linalg::{axpy, dot, each, vectorized};
 use crate::memory::reserve;
 
 /// The values of one column as stored: a sparse column still owes its centre.
-pub trait Sweepable {
-    fn dot(&self, column: usize, vector: &[f64]) -> f64;
+pub trait Sweepable<const N: usize = 1> {
+    /// The column's products with `N` interleaved vectors.
+    fn dots(&self, column: usize, vectors: &[[f64; N]]) -> [f64; N];
 
     /// `out += amount * column`, with each row also times its weight if there are any.
-    fn add_to(&self, column: usize, out: &mut [f64], amount: f64, weights: Option<&[f64]>);
-
-    /// The weighted sums of the values and of their squares.
-    fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64);
+    fn add_to(
+        &self,
+        column: usize,
+        out: &mut [[f64; N]],
+        amounts: [f64; N],
+        weights: Option<&[f64]>,
+    );
 
     /// The order in which columns are best read.
     fn order(&self) -> Vec<usize>;
@@ -34,16 +38,29 @@ impl DenseColumns<'_> {
     fn column(&self, column: usize) -> &[f64] {
         &self.values[column * self.n_rows..][..self.n_rows]
     }
+
+    pub(super) fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
+        let mut weighted = vec![[0.0]; self.n_rows];
+        self.add_to(column, &mut weighted, [1.0], Some(weights));
+        (dot(self.column(column), weights), self.dots(column, &weighted)[0])
+    }
 }
 
 impl Sweepable for DenseColumns<'_> {
     #[inline(always)]
-    fn dot(&self, column: usize, vector: &[f64]) -> f64 {
-        dot(self.column(column), vector)
+    fn dots(&self, column: usize, vectors: &[[f64; 1]]) -> [f64; 1] {
+        [dot(self.column(column), vectors.as_flattened())]
     }
 
     #[inline(always)]
-    fn add_to(&self, column: usize, out: &mut [f64], amount: f64, weights: Option<&[f64]>) {
+    fn add_to(
+        &self,
+        column: usize,
+        out: &mut [[f64; 1]],
+        [amount]: [f64; 1],
+        weights: Option<&[f64]>,
+    ) {
+        let out = out.as_flattened_mut();
         let Some(weights) = weights else { return axpy(out, amount, self.column(column)) };
         vectorized(
             #[inline(always)]
@@ -54,12 +71,6 @@ impl Sweepable for DenseColumns<'_> {
                     .for_each(|((out, x), w)| *out += amount * x * w)
             },
         );
-    }
-
-    fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
-        let mut weighted = vec![0.0; self.n_rows];
-        self.add_to(column, &mut weighted, 1.0, Some(weights));
-        (self.dot(column, weights), self.dot(column, &weighted))
     }
 
     fn order(&self) -> Vec<usize> {
@@ -113,37 +124,7 @@ impl SparseBlocks {
         &self.blocks[self.spans[column].clone()]
     }
 
-    #[inline(always)]
-    fn scatter(&self, column: usize, out: &mut [f64], change: impl Fn(usize, f64) -> f64) {
-        for &Block { rows, values } in self.column(column) {
-            let rows = rows.map(|row| row as usize);
-            let sums: [f64; 4] = std::array::from_fn(|k| out[rows[k]] + change(rows[k], values[k]));
-            // Backwards, so that a row's own entry overwrites the padding that repeats it.
-            (out[rows[3]], out[rows[2]], out[rows[1]], out[rows[0]]) =
-                (sums[3], sums[2], sums[1], sums[0]);
-        }
-    }
-}
-
-impl Sweepable for SparseBlocks {
-    #[inline(always)]
-    fn dot(&self, column: usize, vector: &[f64]) -> f64 {
-        let mut sums = [0.0; 4];
-        for Block { rows, values } in self.column(column) {
-            (0..4).for_each(|k| sums[k] += values[k] * vector[rows[k] as usize]);
-        }
-        (sums[0] + sums[2]) + (sums[1] + sums[3])
-    }
-
-    #[inline(always)]
-    fn add_to(&self, column: usize, out: &mut [f64], amount: f64, weights: Option<&[f64]>) {
-        match weights.map(|weights| &weights[..out.len()]) {
-            Some(weights) => self.scatter(column, out, |row, value| amount * value * weights[row]),
-            None => self.scatter(column, out, |_, value| amount * value),
-        }
-    }
-
-    fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
+    pub(super) fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
         let (mut first, mut second) = ([0.0; 4], [0.0; 4]);
         for Block { rows, values } in self.column(column) {
             for k in 0..4 {
@@ -152,6 +133,55 @@ impl Sweepable for SparseBlocks {
             }
         }
         (first.iter().sum(), second.iter().sum())
+    }
+
+    #[inline(always)]
+    fn scatter<const N: usize>(
+        &self,
+        column: usize,
+        out: &mut [[f64; N]],
+        amounts: [f64; N],
+        weighted: impl Fn(usize, f64) -> f64,
+    ) {
+        for Block { rows, values } in self.column(column) {
+            let mut sums = [[0.0; N]; 4];
+            for k in 0..4 {
+                let (old, value) = (out[rows[k] as usize], weighted(rows[k] as usize, values[k]));
+                sums[k] = each(|lane| old[lane] + amounts[lane] * value);
+            }
+            // Backwards, so that a row's own entry overwrites the padding that repeats it.
+            for k in (0..4).rev() {
+                out[rows[k] as usize] = sums[k];
+            }
+        }
+    }
+}
+
+impl<const N: usize> Sweepable<N> for SparseBlocks {
+    #[inline(always)]
+    fn dots(&self, column: usize, vectors: &[[f64; N]]) -> [f64; N] {
+        let mut sums = [[0.0; N]; 4];
+        for Block { rows, values } in self.column(column) {
+            for k in 0..4 {
+                let lanes = vectors[rows[k] as usize];
+                sums[k] = each(|lane| sums[k][lane] + values[k] * lanes[lane]);
+            }
+        }
+        each(|lane| (sums[0][lane] + sums[2][lane]) + (sums[1][lane] + sums[3][lane]))
+    }
+
+    #[inline(always)]
+    fn add_to(
+        &self,
+        column: usize,
+        out: &mut [[f64; N]],
+        amounts: [f64; N],
+        weights: Option<&[f64]>,
+    ) {
+        match weights.map(|weights| &weights[..out.len()]) {
+            Some(weights) => self.scatter(column, out, amounts, |row, value| value * weights[row]),
+            None => self.scatter(column, out, amounts, |_, value| value),
+        }
     }
 
     fn order(&self) -> Vec<usize> {

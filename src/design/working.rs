@@ -34,6 +34,16 @@ pub enum Layout<'a> {
     Sparse(&'a SparseBlocks),
 }
 
+impl Layout<'_> {
+    /// The weighted sums of a column's stored values and of their squares.
+    pub fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
+        match self {
+            Self::Dense(stored) => stored.sums(column, weights),
+            Self::Sparse(stored) => stored.sums(column, weights),
+        }
+    }
+}
+
 impl<'a> WorkingSet<'a> {
     pub fn new(all: Columns<'a>) -> Self {
         let store = match all.design {

@@ -25,7 +25,7 @@ pub fn panel_products(panel: &[CodePairs], vectors: &[ValuePairs]) -> [[i32; WID
     #[cfg(target_arch = "x86_64")]
     match super::dispatch::arch() {
         pulp::Arch::V3(simd) => return with_avx2(simd, panel, vectors),
-        pulp::Arch::V4(simd) => return with_avx2(*simd, panel, vectors),
+        pulp::Arch::V4(simd) => return with_avx512(simd, panel, vectors),
         _ => {}
     }
     portable(panel, vectors)
@@ -71,6 +71,34 @@ fn with_avx2(
                             simd.multiply_wrapping_add_adjacent_i16x16(halves[half], pair);
                         sums[lane][half] = simd.wrapping_add_i32x8(sums[lane][half], products);
                     }
+                }
+            }
+            cast(sums)
+        },
+    )
+}
+
+#[cfg(target_arch = "x86_64")]
+fn with_avx512(
+    simd: pulp::x86::V4,
+    panel: &[CodePairs],
+    vectors: &[ValuePairs],
+) -> [[i32; WIDTH]; LANES] {
+    use crate::memory::prefetch;
+    use bytemuck::cast;
+    const AHEAD: usize = 128;
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let mut sums = [simd.splat_i32x16(0); LANES];
+            for (codes, values) in panel.iter().zip(vectors) {
+                prefetch(std::ptr::from_ref(codes).wrapping_add(AHEAD));
+                let codes = simd.convert_i8x32_to_i16x32(cast(*codes));
+                for lane in 0..LANES {
+                    let pair = cast(simd.splat_i32x16(cast(values[lane])));
+                    let products = simd.multiply_wrapping_add_adjacent_i16x32(codes, pair);
+                    sums[lane] =
+                        cast(simd.avx512f._mm512_add_epi32(cast(sums[lane]), cast(products)));
                 }
             }
             cast(sums)

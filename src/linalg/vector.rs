@@ -10,6 +10,22 @@ pub fn larger(a: f64, b: f64) -> f64 {
     if b > a { b } else { a }
 }
 
+/// `array::from_fn`, but always inlined, so that it takes the vector instructions of its caller.
+#[inline(always)]
+pub fn each<const N: usize>(value: impl Fn(usize) -> f64) -> [f64; N] {
+    let mut values = [0.0; N];
+    for (lane, out) in values.iter_mut().enumerate() {
+        *out = value(lane);
+    }
+    values
+}
+
+/// Fills `out` with an element of each vector in turn.
+pub fn interleave<const N: usize>(vectors: [&[f64]; N], out: &mut [[f64; N]]) {
+    let vectors = vectors.map(|vector| &vector[..out.len()]);
+    out.iter_mut().enumerate().for_each(|(i, lanes)| *lanes = each(|lane| vectors[lane][i]));
+}
+
 #[pulp::with_simd(dot = arch())]
 #[inline(always)]
 pub fn dot_with<'a, S: Simd>(simd: S, a: &'a [f64], b: &'a [f64]) -> f64 {

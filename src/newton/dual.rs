@@ -80,7 +80,7 @@ impl Dual {
                     let share = if entering { alpha / ridge } else { self.shares[j] };
                     self.shares[j] = if entering { share } else { 0.0 };
                     state.fill(0.0);
-                    quadratic.shift(&mut state, j, -1.0);
+                    quadratic.shift(&mut state, j, [-1.0]);
                     unweight(
                         &state,
                         roots,
@@ -112,13 +112,13 @@ impl Dual {
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         self.follow(quadratic, at, alpha, &roots, total_weight, workers)?;
         let support: Vec<usize> = (0..at.terms.len()).filter(|&j| self.shares[j] > 0.0).collect();
-        let rhs: Vec<f64> = support.iter().map(|&j| at.descent(quadratic, j)).collect();
+        let rhs: Vec<f64> = support.iter().map(|&j| at.descents(quadratic, j)[0]).collect();
 
         let mut state = vec![0.0; at.state.len()];
         support
             .iter()
             .zip(&rhs)
-            .for_each(|(&j, rhs)| quadratic.shift(&mut state, j, -rhs * self.shares[j]));
+            .for_each(|(&j, rhs)| quadratic.shift(&mut state, j, [-rhs * self.shares[j]]));
         let mut solution = zero_matrix(1, roots.len())?;
         unweight(
             &state,
@@ -139,11 +139,11 @@ impl Dual {
             .for_each(|(out, (value, root))| *out = value * root);
         state[roots.len()] = state[..roots.len()].iter().sum();
         let change = |(&j, rhs): (&usize, &f64)| {
-            (rhs - quadratic.correlation(&state, j)) * self.shares[j] / alpha
+            (rhs - quadratic.correlations(&state, j)[0]) * self.shares[j] / alpha
         };
         let direction: Vec<f64> = support.iter().zip(&rhs).map(change).collect();
         if direction.iter().all(|step| step.is_finite()) {
-            take_step(quadratic, at, &support, &rhs, &direction);
+            take_step(quadratic, at, &support, &rhs, &direction)?;
         }
         Ok(())
     }

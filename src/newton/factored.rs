@@ -160,13 +160,16 @@ impl Factored {
             self.factor.backward(&mut direction);
             direction.push(-1.0);
             let moving = [&self.members[..], &[j]].concat();
-            let slope: f64 =
-                moving.iter().zip(&direction).map(|(&i, step)| at.descent(gram, i) * step).sum();
+            let slope: f64 = moving
+                .iter()
+                .zip(&direction)
+                .map(|(&i, step)| at.descents(gram, i)[0] * step)
+                .sum();
             let flat =
                 slope.abs() <= at.noise * direction.iter().map(|step| step.abs()).sum::<f64>();
             let reach = if flat { at.coef[j] } else { slope / floor };
             direction.iter_mut().for_each(|step| *step *= reach);
-            let obstacle = first_obstacle(terms, at.coef, &moving, &direction, 1.0);
+            let obstacle = first_obstacle(at, &moving, &direction, 1.0);
             if obstacle.is_none() && !flat {
                 return self.push(&terms[j], j, &row, floor.max(f64::MIN_POSITIVE));
             }
@@ -234,12 +237,11 @@ impl Factored {
 
         let mut changes: Vec<(usize, f64)> =
             self.members.iter().map(|&j| (j, at.coef[j])).collect();
-        let mut rhs: Vec<f64> = self.members.iter().map(|&j| at.descent(gram, j)).collect();
+        let mut rhs: Vec<f64> = self.members.iter().map(|&j| at.descents(gram, j)[0]).collect();
         loop {
             let goal = if settled { at.noise / 4.0 } else { 1e-3 * max_abs(&rhs) };
             let direction = self.solve(terms, &rhs, goal)?;
-            let Some(obstacle) = first_obstacle(terms, at.coef, &self.members, &direction, 1.0)
-            else {
+            let Some(obstacle) = first_obstacle(at, &self.members, &direction, 1.0) else {
                 advance(at, &self.members, &direction, None);
                 break;
             };

@@ -71,9 +71,11 @@ impl<'a> Checker<'a> {
                 gates.exceeding(line, &self.doubt, point.alpha, |correlation, doubt, gates| {
                     entry_alpha(correlation, doubt * margin - forgiven, gates)
                 });
+            // Errors seldom come near their bound, and a false alarm only adds a column.
+            let likely = margin * (3.0 / (residuals.ncols() as f64).sqrt()).min(1.0);
             if suspects
                 .iter()
-                .any(|&column| violates(k, column, line[column], -self.doubt[column] * margin))
+                .any(|&column| violates(k, column, line[column], -self.doubt[column] * likely))
             {
                 break;
             }

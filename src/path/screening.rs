@@ -3,6 +3,9 @@
 use crate::linalg::{larger, vectorized};
 use crate::penalty::{Penalty, Term};
 
+/// A second attempt at an alpha also takes the columns that would enter by this share of it.
+const NEAR_MISS: f64 = 0.96;
+
 /// For each column outside the working set, 1 / l1 in each direction that its bounds allow.
 pub struct Gates {
     pub up: Vec<f64>,
@@ -105,9 +108,14 @@ impl Forecast {
         let fall = self.alpha - target;
         match &self.earlier {
             Some((alpha, earlier)) if fall < 3.0 * (alpha - self.alpha) => {
-                (earlier, fall / (alpha - self.alpha), (target - self.caution * fall).max(0.0))
+                let threshold = (target - self.caution * fall).max(0.0);
+                (
+                    earlier,
+                    fall / (alpha - self.alpha),
+                    if fall > 0.0 { threshold } else { NEAR_MISS * target },
+                )
             }
-            _ => (&self.correlations, 0.0, (target - fall).clamp(0.5 * target, 0.98 * target)),
+            _ => (&self.correlations, 0.0, (target - fall).clamp(0.5 * target, NEAR_MISS * target)),
         }
     }
 

@@ -8,7 +8,7 @@ use std::mem::take;
 
 use ndarray::{Array2, Axis, aview1};
 
-use super::{Limits, Problem, calibrate, certify, slack, stack, terms_at};
+use super::{Limits, Problem, calibrate, certify, slack, terms_at};
 use crate::certificate::objective;
 use crate::design::{Columns, WorkingSet};
 use crate::error::Result;
@@ -17,7 +17,7 @@ use crate::linalg::dot;
 use crate::memory::zero_matrix;
 use crate::parallel::Workers;
 use crate::penalty::Term;
-use crate::subproblem::{Point, Progress, Subproblem, Task, last_two};
+use crate::subproblem::{Point, Progress, Subproblem, Task, last_two, stack};
 
 /// Small supports are solved until violations are under this share of alpha.
 const RELATIVE_VIOLATION: f64 = 0.9e-4;

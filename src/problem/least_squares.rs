@@ -1,8 +1,10 @@
 //! Squared error, from moments or from rows. The response is centred and has unit norm.
 
+use std::slice::{from_mut, from_ref};
+
 use ndarray::Array2;
 
-use super::{Limits, Problem, calibrate, certify, slack, stack, terms_at};
+use super::{Limits, Problem, calibrate, certify, slack, terms_at};
 use crate::design::{Columns, WorkingSet};
 use crate::error::Result;
 use crate::linalg::dot;
@@ -10,9 +12,12 @@ use crate::memory::zero_matrix;
 use crate::parallel::Workers;
 use crate::penalty::Term;
 use crate::quadratic::Gram;
-use crate::subproblem::{Point, Progress, Subproblem, Task, last_two};
+use crate::subproblem::{LANES, Point, Progress, Subproblem, Task, last_two, stack};
 
 const NULL_LOSS: f64 = 0.5;
+/// Alphas that share their sweeps are over this share of the first, and get this many rounds.
+const GROUP_SPAN: f64 = 0.45;
+const GROUP_ROUNDS: usize = 3;
 
 pub struct LeastSquares<'a> {
     subproblem: Subproblem<'a>,
@@ -83,14 +88,64 @@ impl<'a> LeastSquares<'a> {
         point.divergence = point.loss;
     }
 
-    fn solve_one(&mut self, terms: &[Term], mut point: Point, anchor: &[f64]) -> Result<Point> {
+    /// Certifies a point whose correlations are current. Returns whether it is good enough.
+    fn judge(&self, point: &mut Point, terms: &[Term]) -> bool {
+        self.evaluate(point);
+        certify(point, terms, &self.subproblem, NULL_LOSS, 1.0);
+        let shortfall = point.certificate.shortfall(self.limits.tol);
+        calibrate(point, shortfall);
+        shortfall <= 1.0
+    }
+
+    /// How many of the next alphas should share their sweeps.
+    fn group_size(&self, alphas: &[f64]) -> usize {
+        let is_near = |alpha: &&f64| **alpha > GROUP_SPAN * alphas[0];
+        let count = alphas.iter().take(LANES).take_while(is_near).count();
+        let shares = self.limits.exact_terms == 0 && self.subproblem.shares_sweeps();
+        if shares && count > 2 { count } else { 1 }
+    }
+
+    /// Solves guesses at several alphas in shared sweeps, and any that still fall short alone.
+    fn solve_group(&mut self, terms: &[Term], points: &mut [Point], anchor: &[f64]) -> Result<()> {
+        let Limits { tol, max_iter, .. } = self.limits;
+        let terms: Vec<_> = points.iter().map(|point| terms_at(terms, point.alpha)).collect();
+        let (mut anchor, mut ceiling) = (Some(anchor), f64::INFINITY);
+        let mut short: Vec<usize> = (0..points.len()).collect();
+        for _ in 0..GROUP_ROUNDS {
+            if short.len() < 2 || !self.subproblem.shares_sweeps() {
+                break;
+            }
+            let scaled = |&k: &usize| {
+                slack(&points[k], &terms[k], tol) * (points[0].alpha / points[k].alpha)
+            };
+            ceiling = short.iter().map(scaled).fold(0.7 * ceiling, f64::min);
+            let task = Task {
+                terms: &terms[0],
+                anchor: anchor.take(),
+                linear: None,
+                slack: ceiling,
+                finish: true,
+                max_iter,
+            };
+            self.subproblem.minimize_by_residuals(points, task, self.workers)?;
+            self.subproblem.restate(&self.linear, points, self.workers)?;
+            short = (0..points.len()).filter(|&k| !self.judge(&mut points[k], &terms[k])).collect();
+        }
+        short.into_iter().try_for_each(|k| self.solve_one(&terms[k], &mut points[k], None))
+    }
+
+    fn solve_one(
+        &mut self,
+        terms: &[Term],
+        point: &mut Point,
+        mut anchor: Option<&[f64]>,
+    ) -> Result<()> {
         let Limits { tol, max_iter, exact_terms, .. } = self.limits;
-        let (mut anchor, mut progress, mut ceiling) =
-            (Some(anchor), Progress::default(), f64::INFINITY);
+        let (mut progress, mut ceiling) = (Progress::default(), f64::INFINITY);
         loop {
             let exact =
                 point.alpha == f64::INFINITY || exact_terms > 0 && point.nonzero() <= exact_terms;
-            let slack = if exact { 0.0 } else { slack(&point, terms, tol).min(ceiling) };
+            let slack = if exact { 0.0 } else { slack(point, terms, tol).min(ceiling) };
             let task = Task {
                 terms,
                 anchor: anchor.take(),
@@ -99,23 +154,20 @@ impl<'a> LeastSquares<'a> {
                 finish: true,
                 max_iter,
             };
-            self.subproblem.minimize(&mut point, task, self.workers)?;
+            self.subproblem.minimize(point, task, self.workers)?;
             if self.subproblem.needs_residuals() {
-                self.subproblem.restate(&self.linear, &mut point, self.workers)?;
+                self.subproblem.restate(&self.linear, from_mut(point), self.workers)?;
             }
-            self.evaluate(&mut point);
-            certify(&mut point, terms, &self.subproblem, NULL_LOSS, 1.0);
-            let shortfall = point.certificate.shortfall(tol);
-            calibrate(&mut point, shortfall);
+            let is_within_tol = self.judge(point, terms);
             progress.record(point.certificate.violation);
             let finished = slack == 0.0 || !self.subproblem.needs_residuals();
             let good =
-                shortfall <= 1.0 && (finished || point.nonzero() > exact_terms || exact_terms == 0);
+                is_within_tol && (finished || point.nonzero() > exact_terms || exact_terms == 0);
             if good
                 || point.steps >= max_iter
                 || progress.idle_rounds > if finished { 0 } else { 20 }
             {
-                return Ok(point);
+                return Ok(());
             }
             ceiling = 0.7 * slack;
         }
@@ -145,14 +197,13 @@ impl Problem for LeastSquares<'_> {
             .map(|&j| self.linear[j])
             .chain(added.iter().map(|&j| self.all_linear[j]))
             .collect();
-        for point in points {
+        for point in points.iter_mut() {
             if self.subproblem.needs_residuals() && point.residuals.is_empty() {
-                point.residuals =
-                    self.residuals(std::slice::from_ref(point))?.into_raw_vec_and_offset().0;
+                point.residuals = self.residuals(from_ref(point))?.into_raw_vec_and_offset().0;
             }
-            self.subproblem.restate(&self.linear, point, self.workers)?;
-            self.evaluate(point);
         }
+        self.subproblem.restate(&self.linear, points, self.workers)?;
+        points.iter_mut().for_each(|point| self.evaluate(point));
         Ok(())
     }
 
@@ -164,23 +215,24 @@ impl Problem for LeastSquares<'_> {
         max_iter: usize,
     ) -> Result<Vec<Point>> {
         self.limits.max_iter = max_iter;
-        let mut points = Vec::with_capacity(alphas.len());
-        for &alpha in alphas {
-            let (latest, earlier) = last_two(history, &points);
-            let point = self.solve_one(
-                &terms_at(terms, alpha),
-                latest.extrapolate(earlier, alpha),
-                &latest.coef,
-            )?;
-            let too_large = point.nonzero() > self.limits.max_nonzero;
-            points.push(point);
-            if let [.., old, _, _] = &mut points[..]
-                && self.is_complete
-            {
-                old.residuals = Vec::new();
+        let mut points: Vec<Point> = Vec::with_capacity(alphas.len());
+        while points.len() < alphas.len()
+            && points.last().is_none_or(|point| point.nonzero() <= self.limits.max_nonzero)
+        {
+            let (next, (latest, earlier)) = (&alphas[points.len()..], last_two(history, &points));
+            let next = &next[..self.group_size(next)];
+            let guess =
+                |&alpha: &f64| latest.extrapolate_within(1.0 + next.len() as f64, earlier, alpha);
+            let mut group: Vec<Point> = next.iter().map(guess).collect();
+            match &mut group[..] {
+                [point] => {
+                    self.solve_one(&terms_at(terms, point.alpha), point, Some(&latest.coef))?
+                }
+                group => self.solve_group(terms, group, &latest.coef)?,
             }
-            if too_large {
-                break;
+            points.extend(group);
+            if self.is_complete {
+                points.iter_mut().rev().skip(2).for_each(|old| old.residuals = Vec::new());
             }
         }
         Ok(points)

@@ -101,13 +101,3 @@ fn slack(point: &Point, terms: &[Term], tol: f64) -> f64 {
         l1 => tol * l1,
     }
 }
-
-fn stack<'a>(rows: impl ExactSizeIterator<Item = &'a [f64]>, len: usize) -> Result<Array2<f64>> {
-    let mut matrix = crate::memory::zero_matrix(rows.len(), len)?;
-    matrix
-        .rows_mut()
-        .into_iter()
-        .zip(rows)
-        .for_each(|(mut line, row)| line.assign(&ndarray::aview1(row)));
-    Ok(matrix)
-}

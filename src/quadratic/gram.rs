@@ -37,6 +37,12 @@ impl<'a> Gram<'a> {
         &self.values[j * self.stride..][..self.size]
     }
 
+    /// Updates the correlations in `state` for changes in several coefficients.
+    pub fn shift_all(&self, state: &mut [f64], changes: &[(usize, f64)]) {
+        let negated: Vec<_> = changes.iter().map(|&(j, delta)| (j, -delta)).collect();
+        add_rows(state, &self.values, self.stride, &negated);
+    }
+
     /// Adds `weight * vector * vector'` for each pair.
     pub fn add_outer(&mut self, terms: &[(f64, &[f64])]) {
         for (j, row) in self.values.to_mut().chunks_mut(self.stride).take(self.size).enumerate() {
@@ -94,17 +100,12 @@ impl Quadratic for Gram<'_> {
     }
 
     #[inline]
-    fn correlation(&self, state: &[f64], j: usize) -> f64 {
-        state[j]
+    fn correlations(&self, state: &[f64], j: usize) -> [f64; 1] {
+        [state[j]]
     }
 
     #[inline]
-    fn shift(&self, state: &mut [f64], j: usize, delta: f64) {
+    fn shift(&self, state: &mut [f64], j: usize, [delta]: [f64; 1]) {
         axpy(state, -delta, self.row(j));
-    }
-
-    fn shift_all(&self, state: &mut [f64], changes: &[(usize, f64)]) {
-        let negated: Vec<_> = changes.iter().map(|&(j, delta)| (j, -delta)).collect();
-        add_rows(state, &self.values, self.stride, &negated);
     }
 }

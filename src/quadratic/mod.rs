@@ -8,17 +8,14 @@ mod residual;
 pub use gram::Gram;
 pub use residual::{Residual, ResidualColumns};
 
-pub trait Quadratic {
+/// `N` lanes hold points at different alphas, interleaved, which share each reading of a column.
+pub trait Quadratic<const N: usize = 1> {
     /// The second derivative in coordinate `j`.
     fn curvature(&self, j: usize) -> f64;
 
-    /// The negative first derivative in coordinate `j`.
-    fn correlation(&self, state: &[f64], j: usize) -> f64;
+    /// The negative first derivatives in coordinate `j`.
+    fn correlations(&self, state: &[f64], j: usize) -> [f64; N];
 
-    /// Updates `state` for a change of `delta` in coefficient `j`.
-    fn shift(&self, state: &mut [f64], j: usize, delta: f64);
-
-    fn shift_all(&self, state: &mut [f64], changes: &[(usize, f64)]) {
-        changes.iter().for_each(|&(j, delta)| self.shift(state, j, delta));
-    }
+    /// Updates `state` for these changes in coefficient `j`.
+    fn shift(&self, state: &mut [f64], j: usize, deltas: [f64; N]);
 }

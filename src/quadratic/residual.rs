@@ -5,6 +5,9 @@
 
 use super::Quadratic;
 use crate::design::Sweepable;
+use crate::linalg::each;
+
+const HAS_SUMS: &str = "the state ends with its sums";
 
 /// What residual updates need to know of each working column.
 #[derive(Default)]
@@ -24,22 +27,24 @@ pub struct Residual<'a, S> {
     pub total_weight: f64,
 }
 
-impl<S: Sweepable> Quadratic for Residual<'_, S> {
+impl<const N: usize, S: Sweepable<N>> Quadratic<N> for Residual<'_, S> {
     #[inline(always)]
     fn curvature(&self, j: usize) -> f64 {
         self.columns.curvatures[j]
     }
 
     #[inline(always)]
-    fn correlation(&self, state: &[f64], j: usize) -> f64 {
-        let (sum, residuals) = state.split_last().expect("the state ends with a sum");
-        self.stored.dot(j, residuals) - self.columns.means[j] * sum
+    fn correlations(&self, state: &[f64], j: usize) -> [f64; N] {
+        let (sums, residuals) = state.as_chunks::<N>().0.split_last().expect(HAS_SUMS);
+        let dots = self.stored.dots(j, residuals);
+        each(|lane| dots[lane] - self.columns.means[j] * sums[lane])
     }
 
     #[inline(always)]
-    fn shift(&self, state: &mut [f64], j: usize, delta: f64) {
-        let (sum, residuals) = state.split_last_mut().expect("the state ends with a sum");
-        self.stored.add_to(j, residuals, -delta * self.common_weight, self.weights);
-        *sum -= delta * self.columns.means[j] * self.total_weight;
+    fn shift(&self, state: &mut [f64], j: usize, deltas: [f64; N]) {
+        let (sums, residuals) = state.as_chunks_mut::<N>().0.split_last_mut().expect(HAS_SUMS);
+        let amounts = each(|lane| -deltas[lane] * self.common_weight);
+        self.stored.add_to(j, residuals, amounts, self.weights);
+        *sums = each(|lane| sums[lane] - deltas[lane] * self.columns.means[j] * self.total_weight);
     }
 }

@@ -41,14 +41,18 @@ pub fn restate(gram: &Gram, linear: &[f64], coef: &[f64], state: &mut [f64]) {
 }
 
 /// Brings an extrapolated guess back to the signs of `anchor`, and within bounds.
-pub fn restore_signs(quadratic: &impl Quadratic, at: &mut Iterate, anchor: Option<&[f64]>) {
+pub fn restore_signs<const N: usize>(
+    quadratic: &impl Quadratic<N>,
+    at: &mut Iterate<N>,
+    anchor: Option<&[f64]>,
+) {
     for (j, (term, &from)) in at.terms.iter().zip(anchor.unwrap_or_default()).enumerate() {
         let (lower, upper) =
             if term.is_free(from) { term.smooth_range(from) } else { (from, from) };
-        let allowed = at.coef[j].max(lower).min(upper).max(term.lower).min(term.upper);
-        if allowed != at.coef[j] {
-            quadratic.shift(at.state, j, allowed - at.coef[j]);
-            at.coef[j] = allowed;
+        let allowed =
+            at.coefs(j).map(|coef| coef.max(lower).min(upper).max(term.lower).min(term.upper));
+        if allowed != at.coefs(j) {
+            at.set(quadratic, j, allowed);
         }
     }
 }
@@ -109,9 +113,9 @@ pub fn with_exact_steps(
 ///
 /// Slow convergence often comes from a few nearly equal columns, so after a full sweep the worst
 /// coordinates get sweeps of their own. Where that is not enough, a Newton step follows.
-pub fn with_sweeps(
-    quadratic: &impl Quadratic,
-    at: &mut Iterate,
+pub fn with_sweeps<const N: usize>(
+    quadratic: &impl Quadratic<N>,
+    at: &mut Iterate<N>,
     order: &[usize],
     slack: f64,
     budget: usize,

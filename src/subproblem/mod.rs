@@ -3,20 +3,22 @@
 mod cost;
 mod minimize;
 mod point;
+mod residuals;
 mod secant;
 mod solve;
 
 pub use minimize::Progress;
-pub use point::{Point, last_two};
-pub use solve::Task;
+pub use point::{Point, last_two, stack};
+pub use residuals::LANES;
 
 use ndarray::s;
 
-use crate::design::{Layout, Sweepable, WorkingSet};
+use crate::design::WorkingSet;
 use crate::error::Result;
 use crate::linalg::{axpy, sum};
 use crate::newton::{Dual, Factored};
 use crate::parallel::Workers;
+use crate::penalty::Term;
 use crate::quadratic::{Gram, ResidualColumns};
 use cost::Costs;
 
@@ -24,6 +26,28 @@ use cost::Costs;
 const NOISE: f64 = 64.0 * f64::EPSILON;
 /// The least curvature of a column, relative to the total weight.
 const FLATTEST: f64 = 1e-14;
+
+/// What one call of `Subproblem::minimize` is asked.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    /// At the point's alpha.
+    pub terms: &'a [Term],
+    /// The point was extrapolated from these coefficients, whose signs it must not reverse.
+    pub anchor: Option<&'a [f64]>,
+    /// The correlations at zero, where the quadratic is the loss itself.
+    pub linear: Option<&'a [f64]>,
+    /// Violations that may be left.
+    pub slack: f64,
+    /// Solve to rounding error regardless, if exact steps make that cheap.
+    pub finish: bool,
+    pub max_iter: usize,
+}
+
+impl Task<'_> {
+    fn exact_slack(&self) -> f64 {
+        if self.finish { 0.0 } else { self.slack }
+    }
+}
 
 enum Form<'a> {
     Gram(Gram<'a>, Factored),
@@ -207,10 +231,7 @@ impl<'a> Subproblem<'a> {
             }
             Form::Residual(columns, _) => {
                 for j in old..size {
-                    let (first, second) = match working.layout() {
-                        Layout::Dense(stored) => stored.sums(j, &self.weights),
-                        Layout::Sparse(stored) => stored.sums(j, &self.weights),
-                    };
+                    let (first, second) = working.layout().sums(j, &self.weights);
                     columns.means.push(mean_of(first));
                     columns
                         .curvatures

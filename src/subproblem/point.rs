@@ -1,6 +1,10 @@
 //! A candidate solution on the working set, and what is known of the loss there.
 
+use ndarray::Array2;
+
 use crate::certificate::Certificate;
+use crate::error::Result;
+use crate::memory::zero_matrix;
 
 #[derive(Clone, Default)]
 pub struct Point {
@@ -33,12 +37,7 @@ impl Point {
     /// The point `fraction` of the way to `other`, with correlations and residuals interpolated.
     pub fn toward(&self, other: &Self, fraction: f64) -> Self {
         let mix = |a: f64, b: f64| a + fraction * (b - a);
-        let mix_all = |a: &[f64], b: &[f64]| {
-            // Residual updates append a sum, which must not cost a copy.
-            let mut mixed = Vec::with_capacity(a.len() + 1);
-            mixed.extend(a.iter().zip(b).map(|(&a, &b)| mix(a, b)));
-            mixed
-        };
+        let mix_all = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(&a, &b)| mix(a, b)).collect();
         Self {
             coef: mix_all(&self.coef, &other.coef),
             intercept: mix(self.intercept, other.intercept),
@@ -51,10 +50,15 @@ impl Point {
 
     /// A guess at `alpha` on the line through `earlier` and this point. It may break bounds.
     pub fn extrapolate(&self, earlier: Option<&Self>, alpha: f64) -> Self {
+        self.extrapolate_within(2.0, earlier, alpha)
+    }
+
+    /// The same, if that goes on for at most `reach` times the last step, and else this point.
+    pub fn extrapolate_within(&self, reach: f64, earlier: Option<&Self>, alpha: f64) -> Self {
         let line =
             earlier.map(|earlier| (earlier, (self.alpha - alpha) / (earlier.alpha - self.alpha)));
         let guess = match line {
-            Some((earlier, ahead)) if ahead > 0.0 && ahead <= 2.0 => self.toward(earlier, -ahead),
+            Some((earlier, ahead)) if ahead > 0.0 && ahead <= reach => self.toward(earlier, -ahead),
             _ => self.clone(),
         };
         Self { alpha, steps: if alpha == self.alpha { self.steps } else { 0 }, ..guess }
@@ -65,4 +69,18 @@ impl Point {
 pub fn last_two<'a>(history: &'a [Point], fresh: &'a [Point]) -> (&'a Point, Option<&'a Point>) {
     let mut points = history.iter().chain(fresh).rev();
     (points.next().expect("a path starts from a point"), points.next())
+}
+
+/// One vector of each point, as the rows of a matrix.
+pub fn stack<'a>(
+    rows: impl ExactSizeIterator<Item = &'a [f64]>,
+    len: usize,
+) -> Result<Array2<f64>> {
+    let mut matrix = zero_matrix(rows.len(), len)?;
+    matrix
+        .rows_mut()
+        .into_iter()
+        .zip(rows)
+        .for_each(|(mut line, row)| line.assign(&ndarray::aview1(row)));
+    Ok(matrix)
 }

@@ -2,7 +2,6 @@
 
 use super::{Form, Point, Subproblem};
 use crate::linalg::{axpy, dot};
-use crate::quadratic::Quadratic;
 
 impl Subproblem<'_> {
     /// A BFGS update from two evaluated points, on the Hessian with the intercept put back:
