@@ -12,8 +12,8 @@ use super::dense::TASK;
 use super::{Columns, Design};
 use crate::error::Result;
 use crate::linalg::integer::{CodePairs, LANES, ValuePairs, WIDTH, panel_products, round};
-use crate::linalg::{dot, larger, max_abs, sum, vectorized};
-use crate::memory::{Aligned, zero_matrix, zeros};
+use crate::linalg::{WIDEST, dot, larger, max_abs, sum, vectorized};
+use crate::memory::{Aligned, prefetch, zero_matrix, zeros};
 use crate::parallel::{Workers, split};
 
 const LARGEST_CODE: f64 = 127.0;
@@ -44,6 +44,24 @@ fn encode(value: f64) -> (u32, f64) {
     (code as u32 & 0xff, (value - rounded) * (value - rounded))
 }
 
+#[inline(always)]
+fn encode_pairs(
+    [upper, lower]: [&[f64]; 2],
+    origin: &[f64],
+    per_step: &[f64],
+    squared_errors: &mut [f64],
+    codes: &mut [u16],
+) {
+    for j in 0..codes.len() {
+        let (upper, lower) = (
+            encode((upper[j] - origin[j]) * per_step[j]),
+            encode((lower[j] - origin[j]) * per_step[j]),
+        );
+        squared_errors[j] += upper.1 + lower.1;
+        codes[j] = u16::from_le((upper.0 | lower.0 << 8) as u16);
+    }
+}
+
 /// Some columns of the sketch, as they are being made.
 struct Strip<'a> {
     origin: &'a [f64],
@@ -57,7 +75,7 @@ struct Strip<'a> {
 impl Strip<'_> {
     /// Encodes a tile that starts at an even row.
     #[inline(always)]
-    fn add(&mut self, tile: ArrayView2<f64>, first_row: usize, pairs: &mut [u16]) {
+    fn add(&mut self, tile: ArrayView2<f64>, first_row: usize) {
         let (height, width) = tile.dim();
         let (origin, per_step, errors) =
             (&self.origin[..width], &self.per_step[..width], &mut self.squared_errors[..width]);
@@ -93,18 +111,30 @@ impl Strip<'_> {
             }
         };
         for i in (0..height).step_by(2) {
-            let (upper, lower, codes) =
-                (&row(i)[..width], &row(i + 1)[..width], &mut pairs[..width]);
-            for j in 0..width {
-                let (upper, lower) = (
-                    encode((upper[j] - origin[j]) * per_step[j]),
-                    encode((lower[j] - origin[j]) * per_step[j]),
-                );
-                errors[j] += upper.1 + lower.1;
-                codes[j] = u16::from_le((upper.0 | lower.0 << 8) as u16);
-            }
-            for (panel, line) in pairs.as_chunks().0.iter().enumerate() {
-                self.panels[panel * self.depth + (first_row + i) / 2] = *line;
+            let (upper, lower) = (row(i), row(i + 1));
+            for (panel, first) in (0..width).step_by(WIDTH).enumerate() {
+                for values in [upper, lower] {
+                    let ahead = values[first..].as_ptr().wrapping_offset(4 * tile.strides()[0]);
+                    (0..WIDTH).step_by(WIDEST).for_each(|k| prefetch(ahead.wrapping_add(k)));
+                }
+                let (mut codes, len) = ([0; WIDTH], WIDTH.min(width - first));
+                let mut encode_run = |len: usize| {
+                    let run = first..first + len;
+                    encode_pairs(
+                        [&upper[run.clone()], &lower[run.clone()]],
+                        &origin[run.clone()],
+                        &per_step[run.clone()],
+                        &mut errors[run],
+                        &mut codes[..len],
+                    );
+                };
+                // A constant length makes straight vector code.
+                if len == WIDTH {
+                    encode_run(WIDTH)
+                } else {
+                    encode_run(len)
+                }
+                self.panels[panel * self.depth + (first_row + i) / 2] = codes;
             }
         }
     }
@@ -130,7 +160,6 @@ impl SketchParts {
         let run =
             |(first, (panels, squared_errors)): (usize, (&mut [[u16; WIDTH]], &mut [f64]))| {
                 let (range, mut buffer) = (first..first + squared_errors.len(), Aligned::default());
-                let mut pairs = vec![0; range.len().next_multiple_of(WIDTH)];
                 let mut strip = Strip {
                     origin: &origin[range.clone()],
                     per_step: &per_step[range.clone()],
@@ -143,7 +172,7 @@ impl SketchParts {
                         columns.part(range.clone()).tile(rows.clone().into(), &mut buffer)?;
                     vectorized(
                         #[inline(always)]
-                        || strip.add(tile, rows.start, &mut pairs),
+                        || strip.add(tile, rows.start),
                     );
                 }
                 strip.squared_errors.iter_mut().for_each(|error| *error = error.sqrt());

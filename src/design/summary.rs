@@ -1,14 +1,12 @@
 //! Each column's mean, deviation and covariance with a target, in one pass.
 
-use std::array::from_fn;
-
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 
 use super::sparse::Filled;
 use super::{Columns, Design, Pick, Sparse};
 use crate::error::Result;
-use crate::linalg::{larger, vectorized};
-use crate::memory::zero_matrix;
+use crate::linalg::{WIDEST, each, larger, run_at, vectorized};
+use crate::memory::{prefetch, zero_matrix};
 use crate::parallel::Workers;
 
 /// Rows averaged for an origin.
@@ -32,7 +30,7 @@ pub struct Summary {
 #[inline(always)]
 fn accumulate(sums: Sums, d: f64, weight: f64, target: f64) -> Sums {
     let weighted = weight * d;
-    let distance = if weight > 0.0 { d.abs() } else { 0.0 };
+    let distance = d.abs() * f64::from(weight > 0.0);
     [
         sums[0] + weighted,
         sums[1] + weighted * d,
@@ -64,24 +62,54 @@ fn column_sums(column: &[f64], origin: f64, weights: &[f64], target: &[f64]) -> 
         .fold(sums, |sums, i| accumulate(sums, column[i] - origin, weights[i], target[i]))
 }
 
+/// Adds `N` rows, each `stride` after the last, while asking for the next `N`.
 #[inline(always)]
 fn add_rows<const N: usize>(
-    [a, b, c, d]: [&mut [f64]; 4],
-    mut rows: [&[f64]; N],
+    sums: &mut [&mut [f64]; 4],
+    rows: [&[f64]; N],
+    stride: isize,
     origin: &[f64],
     weights: &[f64],
     target: &[f64],
 ) {
-    let len = origin.len();
-    let (a, b, c, d) = (&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]);
-    let (weights, target): ([f64; N], [f64; N]) = (from_fn(|i| weights[i]), from_fn(|i| target[i]));
-    rows.iter_mut().for_each(|row| *row = &row[..len]);
-    for j in 0..len {
-        let mut sums = [a[j], b[j], c[j], d[j]];
-        for i in 0..N {
-            sums = accumulate(sums, rows[i][j] - origin[j], weights[i], target[i]);
+    let (weights, target) = (each::<N>(|i| weights[i]), each::<N>(|i| target[i]));
+    let whole = origin.len() / WIDEST * WIDEST;
+    for first in (0..whole).step_by(WIDEST) {
+        for row in rows {
+            prefetch(row[first..].as_ptr().wrapping_offset(N as isize * stride));
         }
-        [a[j], b[j], c[j], d[j]] = sums;
+        add_block::<N, WIDEST>(sums, rows, first, origin, weights, target);
+    }
+    for first in whole..origin.len() {
+        add_block::<N, 1>(sums, rows, first, origin, weights, target);
+    }
+}
+
+#[inline(always)]
+fn add_block<const N: usize, const WIDTH: usize>(
+    sums: &mut [&mut [f64]; 4],
+    rows: [&[f64]; N],
+    first: usize,
+    origin: &[f64],
+    weights: [f64; N],
+    target: [f64; N],
+) {
+    let origin = run_at::<WIDTH>(origin, first);
+    let [mut a, mut b, mut c, mut d]: [[f64; WIDTH]; 4] = [
+        run_at(sums[0], first),
+        run_at(sums[1], first),
+        run_at(sums[2], first),
+        run_at(sums[3], first),
+    ];
+    for i in 0..N {
+        let values = run_at::<WIDTH>(rows[i], first);
+        for j in 0..WIDTH {
+            [a[j], b[j], c[j], d[j]] =
+                accumulate([a[j], b[j], c[j], d[j]], values[j] - origin[j], weights[i], target[i]);
+        }
+    }
+    for (out, run) in sums.iter_mut().zip([a, b, c, d]) {
+        out[first..first + WIDTH].copy_from_slice(&run);
     }
 }
 
@@ -105,18 +133,13 @@ fn add_tile(
         return;
     }
     let row = |i: usize| tile.row(i).to_slice().expect(CONTIGUOUS);
-    let whole = tile.nrows() / 4 * 4;
+    let (whole, stride, mut sums) = (tile.nrows() / 4 * 4, tile.strides()[0], [a, b, c, d]);
     for i in (0..whole).step_by(4) {
-        add_rows(
-            [a, b, c, d],
-            [row(i), row(i + 1), row(i + 2), row(i + 3)],
-            origin,
-            &weights[i..],
-            &target[i..],
-        );
+        let rows = [row(i), row(i + 1), row(i + 2), row(i + 3)];
+        add_rows(&mut sums, rows, stride, origin, &weights[i..], &target[i..]);
     }
     for i in whole..tile.nrows() {
-        add_rows([a, b, c, d], [row(i)], origin, &weights[i..], &target[i..]);
+        add_rows(&mut sums, [row(i)], stride, origin, &weights[i..], &target[i..]);
     }
 }
 

@@ -20,6 +20,12 @@ pub fn each<const N: usize>(value: impl Fn(usize) -> f64) -> [f64; N] {
     values
 }
 
+/// The `N` values from `first` on.
+#[inline(always)]
+pub fn run_at<const N: usize>(values: &[f64], first: usize) -> [f64; N] {
+    *values[first..].first_chunk().expect("within the slice")
+}
+
 /// Fills `out` with an element of each vector in turn.
 pub fn interleave<const N: usize>(vectors: [&[f64]; N], out: &mut [[f64; N]]) {
     let vectors = vectors.map(|vector| &vector[..out.len()]);
