@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::dispatch::arch;
-use super::vector::{add_several, dot_four, dot_with};
+use super::vector::{add_several, dot_four, dot_with, each};
 use crate::error::Result;
 use crate::memory::reserve;
 
@@ -174,37 +174,49 @@ fn backward_with<'a, S: Simd>(simd: S, factor: &'a Cholesky, x: &'a mut [f64]) {
 #[pulp::with_simd(forward_panel = arch())]
 #[inline(always)]
 fn forward_panel_with<'a, S: Simd>(simd: S, factor: &'a Cholesky, panel: &'a mut [[f64; PANEL]]) {
+    // Eight vectors of sums keep the multipliers busy.
+    if S::F64_LANES == PANEL {
+        forward_panel_by::<S, 8>(simd, factor, panel);
+    } else {
+        forward_panel_by::<S, 4>(simd, factor, panel);
+    }
+}
+
+#[inline(always)]
+fn forward_panel_by<S: Simd, const ROWS: usize>(
+    simd: S,
+    factor: &Cholesky,
+    panel: &mut [[f64; PANEL]],
+) {
     let width = PANEL / S::F64_LANES;
-    for first in (0..panel.len()).step_by(4) {
+    for first in (0..panel.len()).step_by(ROWS) {
         let (known, rest) = panel.split_at_mut(first);
-        let count = rest.len().min(4);
+        let count = rest.len().min(ROWS);
         // A short last group repeats its final row.
-        let row = |r: usize| &factor.row(first + r.min(count - 1))[..first];
-        let rows = [row(0), row(1), row(2), row(3)];
-        let mut sums = [[simd.splat_f64s(0.0); PANEL]; 4];
+        let mut rows: [&[f64]; ROWS] = [&[]; ROWS];
+        for (r, row) in rows.iter_mut().enumerate() {
+            *row = &factor.row(first + r.min(count - 1))[..first];
+        }
+        let mut sums = [[simd.splat_f64s(0.0); PANEL]; ROWS];
         for column in 0..first {
             let solved = S::as_simd_f64s(&known[column]).0;
-            for r in 0..4 {
+            for r in 0..ROWS {
                 let entry = simd.splat_f64s(rows[r][column]);
                 for v in 0..width {
                     sums[r][v] = simd.mul_add_e_f64s(entry, solved[v], sums[r][v]);
                 }
             }
         }
-        let mut totals = [[0.0; PANEL]; 4];
-        for r in 0..4 {
+        let mut totals = [[0.0; PANEL]; ROWS];
+        for r in 0..ROWS {
             S::as_mut_simd_f64s(&mut totals[r]).0.copy_from_slice(&sums[r][..width]);
         }
         for r in 0..count {
             for (c, entry) in factor.row(first + r)[first..].iter().enumerate() {
-                for lane in 0..PANEL {
-                    totals[r][lane] += entry * rest[c][lane];
-                }
+                totals[r] = each(|lane| totals[r][lane] + entry * rest[c][lane]);
             }
-            for lane in 0..PANEL {
-                rest[r][lane] =
-                    (rest[r][lane] - totals[r][lane]) * factor.inverse_diagonal[first + r];
-            }
+            rest[r] =
+                each(|lane| (rest[r][lane] - totals[r][lane]) * factor.inverse_diagonal[first + r]);
         }
     }
 }

@@ -4,6 +4,11 @@ use super::screening::Forecast;
 use super::{Checker, Walk};
 use crate::error::Result;
 use crate::penalty::Term;
+use crate::problem::Stage;
+
+/// Dense columns are solved roughly from when they outgrow this number until they first settle.
+/// Before, exact steps cost no more; afterwards, there is a Gram matrix to keep.
+const FEW_COLUMNS: usize = 100;
 
 impl Walk<'_, '_> {
     pub(super) fn is_complete(&self) -> bool {
@@ -20,11 +25,17 @@ impl Walk<'_, '_> {
             self.by_column.binary_search_by_key(column, |&position| self.members[position]).is_err()
         };
         let added: Vec<usize> = columns.iter().copied().filter(is_new).collect();
-        self.refocus(&(0..self.members.len()).collect::<Vec<_>>(), &added)
+        self.refocus(&(0..self.members.len()).collect::<Vec<_>>(), &added, false)
     }
 
-    fn refocus(&mut self, kept: &[usize], added: &[usize]) -> Result<()> {
-        if kept.len() == self.members.len() && added.is_empty() {
+    fn refocus(&mut self, kept: &[usize], added: &[usize], is_rough: bool) -> Result<()> {
+        let stage = match is_rough {
+            _ if kept.len() + added.len() >= self.movable => Stage::Complete,
+            true => Stage::Rough,
+            false => Stage::Screened,
+        };
+        let is_same_stage = std::mem::replace(&mut self.stage, stage) == stage;
+        if kept.len() == self.members.len() && added.is_empty() && is_same_stage {
             return Ok(());
         }
         self.members
@@ -47,19 +58,18 @@ impl Walk<'_, '_> {
                 .chain(added.iter().map(|_| 0.0))
                 .collect();
         }
-        let is_complete = self.is_complete();
-        self.problem.focus(kept, added, is_complete, &mut self.history)
+        self.problem.focus(kept, added, stage, &mut self.history)
     }
 
     /// Chooses the working set for the alphas down to `target`. After a near miss it only grows.
-    /// Returns whether it is still changing fast.
     pub(super) fn screen(
         &mut self,
         forecast: &Forecast,
         target: f64,
         failed: bool,
+        may_be_rough: bool,
         checker: &Checker,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let n_rows = checker.columns.n_rows();
         let (size, movable) = (self.members.len(), self.movable);
         // Limited growth bounds the work wasted on a bad guess. With no steps left, a point
@@ -72,16 +82,21 @@ impl Walk<'_, '_> {
         };
         let added = forecast.newcomers(&self.gates, target, most);
         if movable <= 32 || 10 * (size + added.len()) >= 7 * movable && checker.is_tall() {
-            return self.widen(&self.columns_where(|term| !term.is_pinned())).map(|()| false);
+            return self.widen(&self.columns_where(|term| !term.is_pinned()));
         }
         let needed = |&position: &usize| {
             self.history.iter().any(|point| point.coef[position] != 0.0)
                 || forecast.is_promising(self.members[position], &self.terms[position], target)
         };
         let mut kept: Vec<usize> = (0..size).filter(needed).collect();
-        if failed && added.len() < most || 100 * (size - kept.len()) < 15 * size {
+        let is_near_miss = failed && added.len() < most && self.stage != Stage::Rough;
+        if is_near_miss || 100 * (size - kept.len()) < 15 * size {
             kept = (0..size).collect();
         }
-        self.refocus(&kept, &added).map(|()| added.len() == most || added.len() > 16 + size / 10)
+        let is_unsettled = added.len() == most || added.len() > 16 + size / 10;
+        let suits_sweeps = checker.is_sparse()
+            || self.stage == Stage::Rough
+            || (size..size + added.len()).contains(&FEW_COLUMNS);
+        self.refocus(&kept, &added, may_be_rough && is_unsettled && suits_sweeps)
     }
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::memory::reserve;
 use crate::parallel::Workers;
 use crate::penalty::{Penalty, Term};
-use crate::problem::{Limits, Problem, terms_at};
+use crate::problem::{Limits, Problem, Stage, terms_at};
 use crate::subproblem::Point;
 use screening::{Forecast, Gates, entry_alpha};
 
@@ -66,6 +66,7 @@ struct Walk<'a, 'b> {
     members: Vec<usize>,
     terms: Vec<Term>,
     by_column: Vec<usize>,
+    stage: Stage,
     /// The last two points, from which the next are extrapolated.
     history: Vec<Point>,
     null_loss: f64,
@@ -92,6 +93,7 @@ pub fn fit_path<'a>(
         members: Vec::new(),
         terms: Vec::new(),
         by_column: Vec::new(),
+        stage: Stage::Screened,
         null_loss: null.loss,
         history: vec![null],
         path: Path::default(),
@@ -150,19 +152,16 @@ impl<'a> Walk<'a, '_> {
     ) -> Result<Attempt> {
         let alphas = self.next_batch(checker.batch_size(self.members.len()), BATCH_SPAN);
         let (target, failed) = (alphas[alphas.len() - 1], last == Attempt::Failed);
-        let is_unsettled =
-            last != Attempt::WarmStart && self.screen(forecast, target, failed, checker)?;
-
-        // After a long jump, a sparse working set that is still changing fast gets only a few sweeps.
+        // After a long jump, a working set that is still changing fast gets only a few sweeps.
         let max_iter = self.request.limits.max_iter;
         let rough_limit = ROUGH_STEPS + if failed { self.latest().steps } else { 0 };
         let is_jump =
             alphas.len() == 1 && (self.history.len() < 2 || self.history[0].alpha > 2.0 * target);
-        let is_rough = is_unsettled
-            && checker.is_sparse()
-            && is_jump
-            && !self.is_complete()
-            && rough_limit < max_iter.min(20 * ROUGH_STEPS);
+        if last != Attempt::WarmStart {
+            let may_be_rough = is_jump && rough_limit < max_iter.min(20 * ROUGH_STEPS);
+            self.screen(forecast, target, failed, may_be_rough, checker)?;
+        }
+        let is_rough = self.stage == Stage::Rough;
         let points = self.solve(alphas, if is_rough { rough_limit } else { max_iter })?;
         if self.is_complete() {
             return self.conclude(points, usize::MAX);
@@ -265,8 +264,7 @@ impl<'a> Walk<'a, '_> {
             alpha: self.remaining()[0],
             ..self.latest().clone()
         }];
-        let is_complete = self.is_complete();
-        self.problem.focus(&(0..terms.len()).collect::<Vec<_>>(), &[], is_complete, &mut warm)?;
+        self.problem.focus(&(0..terms.len()).collect::<Vec<_>>(), &[], self.stage, &mut warm)?;
         let value = |point: &Point| objective(&terms, &point.coef, point.loss);
         if value(&warm[0]) < value(self.latest()) {
             self.history = warm.into();

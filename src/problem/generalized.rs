@@ -8,7 +8,7 @@ use std::mem::take;
 
 use ndarray::{Array2, Axis, aview1};
 
-use super::{Limits, Problem, calibrate, certify, slack, terms_at};
+use super::{Limits, Problem, Stage, calibrate, certify, slack, terms_at};
 use crate::certificate::objective;
 use crate::design::{Columns, WorkingSet};
 use crate::error::Result;
@@ -293,13 +293,13 @@ impl<F: Family> Problem for Generalized<'_, F> {
         &mut self,
         kept: &[usize],
         added: &[usize],
-        is_complete: bool,
+        stage: Stage,
         points: &mut [Point],
     ) -> Result<()> {
-        self.subproblem.focus(kept, added, self.workers)?;
+        self.subproblem.focus(kept, added, stage == Stage::Rough, self.workers)?;
         let working = self.subproblem.working();
         let count = kept.len() + added.len();
-        self.screened = !is_complete;
+        self.screened = stage != Stage::Complete;
         if points.iter().any(|point| point.residuals.is_empty()) {
             return self.evaluate(points);
         }

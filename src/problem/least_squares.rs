@@ -4,7 +4,7 @@ use std::slice::{from_mut, from_ref};
 
 use ndarray::Array2;
 
-use super::{Limits, Problem, calibrate, certify, slack, terms_at};
+use super::{Limits, Problem, Stage, calibrate, certify, slack, terms_at};
 use crate::design::{Columns, WorkingSet};
 use crate::error::Result;
 use crate::linalg::dot;
@@ -187,11 +187,11 @@ impl Problem for LeastSquares<'_> {
         &mut self,
         kept: &[usize],
         added: &[usize],
-        is_complete: bool,
+        stage: Stage,
         points: &mut [Point],
     ) -> Result<()> {
-        self.subproblem.focus(kept, added, self.workers)?;
-        self.is_complete = is_complete;
+        self.subproblem.focus(kept, added, stage == Stage::Rough, self.workers)?;
+        self.is_complete = stage == Stage::Complete;
         self.linear = kept
             .iter()
             .map(|&j| self.linear[j])

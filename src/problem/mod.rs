@@ -23,6 +23,17 @@ pub struct Limits {
     pub max_nonzero: usize,
 }
 
+/// What will become of the solutions on a working set.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    /// They only guide the choice of the next working set.
+    Rough,
+    /// They will be checked on the other columns.
+    Screened,
+    /// There are no other columns.
+    Complete,
+}
+
 pub trait Problem {
     /// The best model with no terms.
     fn null_point(&mut self) -> Result<Point>;
@@ -32,12 +43,12 @@ pub trait Problem {
 
     /// Keeps the working columns at the increasing positions `kept`, and appends the columns
     /// `added`. `points` have their coefficients in the new order, and are brought up to date;
-    /// one without residuals may be new. No check follows once the working set `is_complete`.
+    /// one without residuals may be new.
     fn focus(
         &mut self,
         kept: &[usize],
         added: &[usize],
-        is_complete: bool,
+        stage: Stage,
         points: &mut [Point],
     ) -> Result<()>;
 

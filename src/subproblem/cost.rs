@@ -29,13 +29,16 @@ pub struct Costs {
 }
 
 impl Costs {
-    pub fn new(working: &WorkingSet) -> Self {
+    pub fn new(working: &WorkingSet, is_rough: bool) -> Self {
         let columns = working.columns();
         let (count, stored) = (columns.count() as f64, columns.stored() as f64);
         let (products, factoring) =
             (columns.gram_cost(0) / PRODUCTS, count.powi(3) / 6.0 / PRODUCTS);
-        let too_large =
-            if columns.count() > LARGEST_GRAM && working.is_packed() { f64::INFINITY } else { 0.0 };
+        let ruled_out = if (is_rough || columns.count() > LARGEST_GRAM) && working.is_packed() {
+            f64::INFINITY
+        } else {
+            0.0
+        };
         let sweep = match (working.is_packed(), working.is_sparse()) {
             (false, _) => f64::INFINITY,
             (true, false) if stored > CACHED => 0.6 * stored,
@@ -53,8 +56,8 @@ impl Costs {
             } else {
                 f64::INFINITY
             },
-            gram_setup: products + factoring + count * count + too_large,
-            gram_solve: 0.6 * count * count + RENEWED * (products + 1.5 * factoring) + too_large,
+            gram_setup: products + factoring + count * count + ruled_out,
+            gram_solve: 0.6 * count * count + RENEWED * (products + 1.5 * factoring) + ruled_out,
         }
     }
 }

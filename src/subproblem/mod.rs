@@ -68,6 +68,7 @@ pub struct Subproblem<'a> {
     has_learned: bool,
     /// The size of a residual at the null model.
     response_size: f64,
+    is_rough: bool,
     costs: Costs,
     /// The sweeps that one alpha is expected to need with residual updates.
     expected_sweeps: f64,
@@ -89,6 +90,7 @@ impl<'a> Subproblem<'a> {
             means: vec![0.0; size],
             has_learned: false,
             response_size: 1.0,
+            is_rough: false,
             costs: Costs::default(),
             expected_sweeps: 0.0,
             regret: 0.0,
@@ -139,6 +141,7 @@ impl<'a> Subproblem<'a> {
 
     fn takes_dual_steps(&self) -> bool {
         self.has_ridge == Some(true)
+            && !self.is_rough
             && self.costs.dual_solve <= 2.0 * self.expected_sweeps * self.costs.sweep
     }
 
@@ -158,19 +161,29 @@ impl<'a> Subproblem<'a> {
     }
 
     /// Keeps the columns at the increasing positions `kept`, then appends the columns `added`.
-    pub fn focus(&mut self, kept: &[usize], added: &[usize], workers: &Workers) -> Result<()> {
+    /// A few rough sweeps do not repay a Gram matrix.
+    pub fn focus(
+        &mut self,
+        kept: &[usize],
+        added: &[usize],
+        is_rough: bool,
+        workers: &Workers,
+    ) -> Result<()> {
         let Some(working) = &mut self.working else { return Ok(()) };
         working.change(kept, added, workers)?;
-        self.costs = Costs::new(working);
+        let was_rough = std::mem::replace(&mut self.is_rough, is_rough);
+        self.costs = Costs::new(working, is_rough);
         let select = |values: &[f64]| kept.iter().map(|&position| values[position]).collect();
         self.means = select(&self.means);
         let Costs { sweep, gram_solve, dual_solve, .. } = self.costs;
         let dual_solve = if self.has_ridge == Some(true) { dual_solve } else { f64::INFINITY };
         let with_gram = match self.form {
-            Form::Gram(..) => {
-                gram_solve <= 2.0 * self.expected_sweeps * sweep && gram_solve <= dual_solve
+            Form::Residual(..) if !was_rough => sweep == f64::INFINITY,
+            _ => {
+                gram_solve <= 2.0 * self.expected_sweeps * sweep
+                    && gram_solve <= dual_solve
+                    && gram_solve.is_finite()
             }
-            Form::Residual(..) => sweep == f64::INFINITY,
         };
         if !with_gram {
             working.prepare_sweeps()?;
