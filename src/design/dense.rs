@@ -109,6 +109,7 @@ fn write_lines<T: Copy + Into<f64>>(
             }
             (_, _, Pick::Span { start, .. }) => {
                 for k in 0..len {
+                    prefetch(later.wrapping_offset((start + k) as isize * source.strides()[1]));
                     target[k] = convert(k, line[start + k]);
                 }
             }
