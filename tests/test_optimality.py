@@ -102,6 +102,8 @@ def test_the_oracle_rejects_a_point_that_is_slightly_off():
 LARGE_DENSE = {
     "tall from moments": (20_000, 60, "gaussian", {}, {}),
     "one alpha on tall data": (8000, 400, "gaussian", {}, {"alphas": [0.2]}),
+    "one alpha on wide data": (300, 3000, "gaussian", {}, {"alphas": [0.01]}),
+    "one wide logistic": (300, 3000, "binomial", {"l1_ratio": 0.5}, {"alphas": [0.005]}),
     "square": (400, 400, "gaussian", {}, {}),
     "wide with screening": (150, 12_000, "gaussian", {}, {}),
     "wide and correlated": (80, 4000, "gaussian", {}, {}),
@@ -129,6 +131,13 @@ def test_large_dense_problems(case, with_options):
         assert path.n_nonzero.max() > 3 * n
 
 
+def test_a_tall_row_major_logistic_path_with_excluded_columns():
+    X, y = oracle.make_data(40_000, 70, "binomial")
+    options = {"family": "binomial", "penalty_factor": np.resize([1, 1, 0.5, 2, np.inf], 70)}
+    path = sp.fit_path(np.ascontiguousarray(X), y, alphas=20, **options)
+    oracle.assert_optimal(oracle.Problem(X, y, **options), path)
+
+
 def test_a_dense_support_of_thousands():
     X, y = oracle.make_data(60, 9000)
     path = sp.fit_path(X, y, l1_ratio=0.001, alphas=15)
@@ -151,10 +160,24 @@ def test_large_sparse_supports(family, l1_ratio, with_options):
     oracle.assert_certified(oracle.Problem(X, y, **options), path)
 
 
+@pytest.mark.parametrize("with_options", [False, True])
+@pytest.mark.parametrize("fit_intercept", [False, True])
+@pytest.mark.parametrize("l1_ratio", [1, 0.3, 0])
+def test_close_alphas_on_a_large_sparse_support(l1_ratio, fit_intercept, with_options):
+    """These share their sweeps."""
+    X, y = oracle.make_sparse_data(2500, 4000, density=0.003, terms=1000)
+    options = {"l1_ratio": l1_ratio, "fit_intercept": fit_intercept}
+    if with_options:
+        options |= oracle.make_options(*X.shape)
+    path = sp.fit_path(X, y, alphas=np.geomspace(0.1, 0.01, 29), **options)
+    assert path.n_nonzero.max() > 700
+    oracle.assert_certified(oracle.Problem(X, y, **options), path)
+
+
 @pytest.mark.parametrize("tol", [1e-2, 1e-8])
 def test_tol_bounds_the_gap_on_a_large_sparse_problem(tol):
     X, y = oracle.make_sparse_data(3000, 6000, density=0.003, terms=1000)
-    path = sp.fit_path(X, y, alphas=10, eps=0.03, tol=tol)
+    path = sp.fit_path(X, y, alphas=30, eps=0.03, tol=tol)
     oracle.assert_certified(oracle.Problem(X, y), path, tol)
 
 

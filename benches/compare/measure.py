@@ -19,7 +19,7 @@ from .workloads import Workload
 HERE = Path(__file__).parent
 ACCURACY = 1e-6
 # A fit is repeated until it has run for this long, and its least time counts.
-REPEAT_SECONDS = 0.4
+REPEAT_SECONDS = 1.5
 DEFAULT_TOL = {"shrinkpath": 1e-4, "glmnet": 1e-7, "scikit-learn": 1e-4}
 # The powers of ten that are tried, loosest first.
 TOL_DIGITS = {"glmnet": range(6, 18), "scikit-learn": range(2, 13)}

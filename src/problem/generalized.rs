@@ -265,7 +265,7 @@ impl<'a, F: Family> Generalized<'a, F> {
     fn lanes(&self) -> usize {
         let working = self.subproblem.working();
         let columns = working.columns();
-        let is_tall = columns.n_rows() >= 8 * columns.count() && columns.stored() > 50_000;
+        let is_tall = columns.n_rows() >= 2 * columns.count() && columns.stored() > 50_000;
         match working.is_packed() {
             false => 8,
             true if is_tall && !working.is_sparse() => 4,
