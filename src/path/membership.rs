@@ -94,9 +94,11 @@ impl Walk<'_, '_> {
             kept = (0..size).collect();
         }
         let is_unsettled = added.len() == most || added.len() > 16 + size / 10;
+        // Dense columns also need sweeps that keep up, or wrong terms crowd into the model.
+        let latest = self.latest();
+        let keeps_up = self.stage == Stage::Rough && latest.certificate.relative_violation < 1.0;
         let suits_sweeps = checker.is_sparse()
-            || self.stage == Stage::Rough
-            || (size..size + added.len()).contains(&FEW_COLUMNS);
+            || 4 * latest.nonzero() < 3 * n_rows && (keeps_up || (size..size + added.len()).contains(&FEW_COLUMNS));
         self.refocus(&kept, &added, may_be_rough && is_unsettled && suits_sweeps)
     }
 }
