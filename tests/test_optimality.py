@@ -108,6 +108,7 @@ LARGE_DENSE = {
     "wide with screening": (150, 12_000, "gaussian", {}, {}),
     "wide and correlated": (80, 4000, "gaussian", {}, {}),
     "support far above n": (50, 1800, "gaussian", {"l1_ratio": 0.02}, {}),
+    "jumps far above n": (50, 1800, "gaussian", {"l1_ratio": 0.05}, {"alphas": [3, 0.1, 0.002]}),
     "wide ridge": (60, 1500, "gaussian", {"l1_ratio": 0}, {}),
     "tall logistic": (30_000, 70, "binomial", {}, {}),
     "wide logistic": (120, 5000, "binomial", {"l1_ratio": 0.7}, {}),
@@ -127,6 +128,7 @@ def test_large_dense_problems(case, with_options):
         options |= oracle.make_options(n, p)
     path = sp.fit_path(X, y, **options, **({"alphas": 30} | grid))
     oracle.assert_optimal(oracle.Problem(X, y, **options), path)
+    assert path.alphas.tolist() == grid.get("alphas", path.alphas.tolist())
     if case == "support far above n":
         assert path.n_nonzero.max() > 3 * n
 
@@ -171,6 +173,16 @@ def test_close_alphas_on_a_large_sparse_support(l1_ratio, fit_intercept, with_op
         options |= oracle.make_options(*X.shape)
     path = sp.fit_path(X, y, alphas=np.geomspace(0.1, 0.01, 29), **options)
     assert path.n_nonzero.max() > 700
+    oracle.assert_certified(oracle.Problem(X, y, **options), path)
+
+
+@pytest.mark.parametrize("seed", [15, 23, 28])
+def test_a_sparse_logistic_path_whose_intercept_is_a_nearly_constant_column(seed):
+    X, y = oracle.make_sparse_data(300, 6000, "binomial", density=0.002, seed=seed)
+    level = np.random.default_rng(seed).normal(50, 1, (300, 1))
+    X = sparse.hstack([X, X[:, :200], sparse.csc_array(level)])
+    options = {"family": "binomial", "fit_intercept": False}
+    path = sp.fit_path(X, y, eps=1e-3, **options)
     oracle.assert_certified(oracle.Problem(X, y, **options), path)
 
 

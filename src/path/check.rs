@@ -36,6 +36,10 @@ impl<'a> Checker<'a> {
         matches!(self.columns.design, Design::Sparse(_))
     }
 
+    pub fn is_dense_and_wide(&self) -> bool {
+        !self.is_sparse() && self.columns.count() > self.columns.n_rows()
+    }
+
     /// Whether, once most columns are in, carrying the rest costs less than checking them.
     pub fn is_tall(&self) -> bool {
         let rows_per_column = if self.is_sparse() { 1 } else { 3 };

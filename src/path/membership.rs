@@ -98,7 +98,8 @@ impl Walk<'_, '_> {
         let latest = self.latest();
         let keeps_up = self.stage == Stage::Rough && latest.certificate.relative_violation < 1.0;
         let suits_sweeps = checker.is_sparse()
-            || 4 * latest.nonzero() < 3 * n_rows && (keeps_up || (size..size + added.len()).contains(&FEW_COLUMNS));
+            || 4 * latest.nonzero() < 3 * n_rows
+                && (keeps_up || (size..size + added.len()).contains(&FEW_COLUMNS));
         self.refocus(&kept, &added, may_be_rough && is_unsettled && suits_sweeps)
     }
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod membership;
+mod route;
 mod screening;
 
 pub use check::Checker;
@@ -13,6 +14,7 @@ use crate::parallel::Workers;
 use crate::penalty::{Penalty, Term};
 use crate::problem::{Limits, Problem, Stage, terms_at};
 use crate::subproblem::Point;
+use route::with_stepping_stones;
 use screening::{Forecast, Gates, entry_alpha};
 
 /// A batch ends before alpha has fallen to this share of its first.
@@ -58,6 +60,8 @@ struct Walk<'a, 'b> {
     problem: &'b mut dyn Problem,
     penalty: Penalty<'a>,
     request: Request<'a>,
+    /// The alphas still to solve, stepping stones among them.
+    route: &'a [f64],
     workers: &'b Workers<'b>,
     gates: Gates,
     /// How many coefficients can be nonzero.
@@ -71,7 +75,6 @@ struct Walk<'a, 'b> {
     history: Vec<Point>,
     null_loss: f64,
     path: Path,
-    ended: bool,
 }
 
 /// Without a checker the problem holds all columns, and nothing is screened.
@@ -83,7 +86,15 @@ pub fn fit_path<'a>(
     workers: &Workers,
 ) -> Result<Path> {
     let null = problem.null_point()?;
+    let may_outgrow_rows = (f64::MIN_POSITIVE..1.0).contains(&penalty.l1_ratio)
+        && checker.as_ref().is_some_and(Checker::is_dense_and_wide);
+    let route = if may_outgrow_rows {
+        with_stepping_stones(request.alphas)
+    } else {
+        request.alphas.to_vec()
+    };
     let mut walk = Walk {
+        route: &route,
         problem,
         penalty,
         request,
@@ -97,14 +108,13 @@ pub fn fit_path<'a>(
         null_loss: null.loss,
         history: vec![null],
         path: Path::default(),
-        ended: false,
     };
     let mut forecast = walk.begin(checker.as_ref())?;
-    if walk.remaining().is_empty() {
+    if walk.route.is_empty() {
         return Ok(walk.path);
     }
     let mut last = if walk.warm_start()? { Attempt::WarmStart } else { Attempt::Passed };
-    while !walk.remaining().is_empty() {
+    while !walk.route.is_empty() {
         last = match checker.as_ref().filter(|_| !walk.is_complete()) {
             Some(checker) => walk.attempt_batch(checker, &mut forecast, last)?,
             None => {
@@ -118,12 +128,8 @@ pub fn fit_path<'a>(
 }
 
 impl<'a> Walk<'a, '_> {
-    fn remaining(&self) -> &'a [f64] {
-        if self.ended { &[] } else { &self.request.alphas[self.path.ends.len()..] }
-    }
-
     fn next_batch(&self, most: usize, span: f64) -> &'a [f64] {
-        let alphas = self.remaining();
+        let alphas = self.route;
         &alphas[..alphas.iter().take(most).take_while(|&&alpha| alpha >= span * alphas[0]).count()]
     }
 
@@ -235,11 +241,11 @@ impl<'a> Walk<'a, '_> {
             self.columns_where(|term| term.l1 == 0.0 && term.l2 > 0.0 && !term.is_pinned());
         let null = Point { steps: self.latest().steps.max(1), ..self.latest().clone() };
         if ridged.is_empty() {
-            while self.remaining().first().is_some_and(|&alpha| alpha >= first_alpha) {
+            while self.route.first().is_some_and(|&alpha| alpha >= first_alpha) {
                 self.accept(&null)?;
             }
             self.history[0].alpha = first_alpha;
-        } else if !self.remaining().is_empty() {
+        } else if !self.route.is_empty() {
             self.widen(&ridged)?;
         }
         Ok(Forecast::new(first_alpha, correlations))
@@ -252,7 +258,7 @@ impl<'a> Walk<'a, '_> {
             .filter(|&column| start[column] != 0.0 && !self.penalty.term(column).is_pinned())
             .collect();
         self.widen(&support)?;
-        let terms = terms_at(&self.terms, self.remaining()[0]);
+        let terms = terms_at(&self.terms, self.route[0]);
         let inside = |(&column, term): (&usize, &Term)| {
             self.penalty.internal(column, start[column]).max(term.lower).min(term.upper)
         };
@@ -261,7 +267,7 @@ impl<'a> Walk<'a, '_> {
             coef,
             residuals: Vec::new(),
             steps: 0,
-            alpha: self.remaining()[0],
+            alpha: self.route[0],
             ..self.latest().clone()
         }];
         self.problem.focus(&(0..terms.len()).collect::<Vec<_>>(), &[], self.stage, &mut warm)?;
@@ -273,9 +279,13 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn accept(&mut self, point: &Point) -> Result<()> {
+        let Some(&alpha) = self.route.split_off_first() else { return Ok(()) };
+        if alpha != self.request.alphas[self.path.ends.len()] {
+            return Ok(());
+        }
         let nonzero = point.nonzero();
-        self.ended |= nonzero > self.request.limits.max_nonzero;
-        if self.ended {
+        if nonzero > self.request.limits.max_nonzero {
+            self.route = &[];
             return Ok(());
         }
         let path = &mut self.path;
@@ -297,7 +307,9 @@ impl<'a> Walk<'a, '_> {
         path.gaps.push(point.certificate.gap);
         path.steps.push(point.steps as i64);
         path.explained.push(explained);
-        self.ended = explained >= self.request.max_explained;
+        if explained >= self.request.max_explained {
+            self.route = &[];
+        }
         self.workers.report(path.ends.len());
         Ok(())
     }

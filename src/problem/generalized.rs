@@ -168,14 +168,22 @@ impl<'a, F: Family> Generalized<'a, F> {
     }
 
     /// The minimum of the quadratic model around `point`.
-    fn step(&mut self, mut point: Point, terms: &[Term], anchor: Option<&[f64]>) -> Result<Point> {
+    fn step(
+        &mut self,
+        mut point: Point,
+        terms: &[Term],
+        anchor: Option<&[f64]>,
+        idle_rounds: usize,
+    ) -> Result<Point> {
         // The quadratic is only a guide: a first guess is rough, and a correction gains one digit.
         let (goal, violation) =
             (0.8 * slack(&point, terms, self.limits.tol), point.certificate.violation);
         let slack = if anchor.is_some() {
             20.0 * goal
         } else {
+            // Many small violations can add up in one column, so a stalled search asks for more.
             goal.clamp(violation / 10.0, violation / 2.0)
+                / (1 + idle_rounds * idle_rounds / 4) as f64
         };
         let task = Task {
             terms,
@@ -242,7 +250,7 @@ impl<'a, F: Family> Generalized<'a, F> {
         } else {
             self.spent += cost;
         }
-        self.step(search.best.clone(), &search.terms, None).map(Some)
+        self.step(search.best.clone(), &search.terms, None, search.progress.idle_rounds).map(Some)
     }
 
     /// Extrapolates the path: by a parabola where points are exact enough, and else by a line.
@@ -337,7 +345,7 @@ impl<F: Family> Problem for Generalized<'_, F> {
                 let terms = terms_at(terms, alpha);
                 let latest = last_two(history, &points).0;
                 let guess = self.guess(history, &points, alpha);
-                let trial = self.step(guess, &terms, Some(&latest.coef))?;
+                let trial = self.step(guess, &terms, Some(&latest.coef), 0)?;
                 let best = fallback.extrapolate(None, alpha);
                 searches.push(Search {
                     index,
