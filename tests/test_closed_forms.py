@@ -117,3 +117,43 @@ def test_deviance_explained_is_the_weighted_r_squared():
     total = weights @ (y - np.average(y, weights=weights)) ** 2
     expected = 1 - weights @ (y[:, None] - path.predict(X)) ** 2 / total
     assert_allclose(path.deviance_explained, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("alpha", [1e-4, 1e-8, 1e-11, 1e-15])
+@pytest.mark.parametrize("unit", [1, 1e4])
+def test_wide_ridge_keeps_its_digits_as_alpha_vanishes(alpha, unit):
+    X, y = oracle.make_data(30, 200)
+    X = unit * (X - X.mean(axis=0))
+    # Centring leaves a rank of 29.
+    left, values, right = np.linalg.svd(X, full_matrices=False)
+    along = values / (values**2 + 30 * alpha) * (y @ left)
+    path = sp.fit_path(X, y, l1_ratio=0, alphas=[alpha], standardize=False)
+    assert_allclose(unit * path.coefs[0], unit * along[:29] @ right[:29], atol=1e-10)
+
+
+def smooth_columns(kind, n_rows, rng):
+    """Columns whose singular values fall steadily to rounding error."""
+    x = rng.uniform(size=n_rows)
+    if kind == "powers":
+        return np.vander(x, 26)[:, :-1]
+    if kind == "bumps":
+        return np.exp(-50 * (x[:, None] - np.linspace(0, 1, 90)) ** 2)
+    return rng.standard_normal((n_rows, 300)).cumsum(axis=1).cumsum(axis=1).cumsum(axis=1)
+
+
+@pytest.mark.parametrize("kind", ["powers", "bumps", "curves"])
+@pytest.mark.parametrize("n_rows", [40, 400])
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize("standardize", [True, False])
+def test_least_squares_on_nearly_dependent_columns(kind, n_rows, l1_ratio, standardize):
+    rng = np.random.default_rng(0)
+    X = smooth_columns(kind, n_rows, rng)
+    y = X[:, :3].sum(axis=1) + rng.standard_normal(n_rows)
+    path = sp.fit_path(X, y, l1_ratio=l1_ratio, alphas=[0], standardize=standardize)
+    residuals = y - path.predict(X).ravel()
+
+    Z, centred = (X - X.mean(axis=0)) / X.std(axis=0), y - y.mean()
+    truncated = centred - Z @ np.linalg.lstsq(Z, centred, rcond=1e-6)[0]
+    assert path.converged.all()
+    assert residuals @ residuals <= truncated @ truncated + 1e-7 * centred @ centred
+    assert np.abs(residuals @ Z).max() < 1e-5 * n_rows * y.std()

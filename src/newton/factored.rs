@@ -11,6 +11,8 @@ use crate::quadratic::{Gram, Quadratic};
 
 /// A column with less than this share of its square outside the support's span depends on it.
 const DEPENDENT: f64 = 1e-13;
+/// A column is a plain combination of others if their squares add up to less than this many of its.
+const PLAIN: f64 = 1e4;
 
 /// Factors the support's block of the Gram matrix, plus `ridges` on its diagonal.
 ///
@@ -25,11 +27,20 @@ pub struct Factored {
     /// The most iterations of one solve since the last new alpha.
     iterations: usize,
     latest_alpha: f64,
+    /// The share of each diagonal entry that is added to it, once the matrix has shown itself
+    /// singular to rounding. Steps then fall short in the directions that rounding hides.
+    damping: f64,
 }
 
 impl Factored {
     pub fn clear(&mut self) {
         self.truncate(0);
+    }
+
+    fn damp(&mut self, size: usize) {
+        let least = 4.0 * DEPENDENT + 16.0 * f64::EPSILON * size as f64;
+        self.damping = least.max(8.0 * self.damping);
+        self.clear();
     }
 
     fn truncate(&mut self, size: usize) {
@@ -100,7 +111,7 @@ impl Factored {
         let (solved, products) = (row.len(), gram.row(j));
         row.extend(self.members[solved..].iter().map(|&member| products[member]));
         self.factor.forward(row, solved);
-        let diagonal = products[j] + self.ridge(term);
+        let diagonal = products[j] * (1.0 + self.damping) + self.ridge(term);
         (diagonal - dot(row, row), DEPENDENT * diagonal)
     }
 
@@ -148,13 +159,14 @@ impl Factored {
 
     /// Trades weight between column `j` and the members that it depends on, which leaves the fit
     /// unchanged, until one of them drops out. Downhill if there is a slope, and else against `j`.
-    fn resolve_dependence(&mut self, gram: &Gram, at: &mut Iterate, j: usize) -> Result<()> {
+    /// Returns false if rounding leaves no such trade.
+    fn resolve_dependence(&mut self, gram: &Gram, at: &mut Iterate, j: usize) -> Result<bool> {
         let terms = at.terms;
         while terms[j].is_free(at.coef[j]) {
             let mut row = Vec::new();
             let (pivot, floor) = self.eliminate(gram, &terms[j], j, &mut row);
             if pivot > floor {
-                return self.push(&terms[j], j, &row, pivot);
+                return self.push(&terms[j], j, &row, pivot).map(|()| true);
             }
             let mut direction = row.clone();
             self.factor.backward(&mut direction);
@@ -167,11 +179,16 @@ impl Factored {
                 .sum();
             let flat =
                 slope.abs() <= at.noise * direction.iter().map(|step| step.abs()).sum::<f64>();
+            if terms[j].l1 == 0.0
+                && squared_length(gram, &moving, &direction) > PLAIN * gram.curvature(j)
+            {
+                return Ok(false);
+            }
             let reach = if flat { at.coef[j] } else { slope / floor };
             direction.iter_mut().for_each(|step| *step *= reach);
             let obstacle = first_obstacle(at, &moving, &direction, 1.0);
             if obstacle.is_none() && !flat {
-                return self.push(&terms[j], j, &row, floor.max(f64::MIN_POSITIVE));
+                return Ok(false);
             }
             let before: Vec<f64> = moving.iter().map(|&i| at.coef[i]).collect();
             advance(at, &moving, &direction, obstacle);
@@ -184,7 +201,26 @@ impl Factored {
                 }
             }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// Makes the free coefficients the members, or returns false if that needs more damping.
+    fn cover_support(&mut self, gram: &Gram, at: &mut Iterate, workers: &Workers) -> Result<bool> {
+        let terms = at.terms;
+        self.retain(|j| terms[j].is_free(at.coef[j]));
+        let mut inside = vec![false; terms.len()];
+        self.members.iter().for_each(|&j| inside[j] = true);
+        let mut newcomers: Vec<usize> =
+            (0..terms.len()).filter(|&j| !inside[j] && terms[j].is_free(at.coef[j])).collect();
+        // Small coefficients are the likeliest to leave, and leaving is cheapest from the end.
+        newcomers.sort_by(|&a, &b| at.coef[b].abs().total_cmp(&at.coef[a].abs()));
+        for j in self.admit(gram, terms, &newcomers, workers)? {
+            workers.check()?;
+            if !self.resolve_dependence(gram, at, j)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Solves the support's system at the current alpha, to a residual of `goal`.
@@ -223,16 +259,11 @@ impl Factored {
     ) -> Result<Vec<(usize, f64)>> {
         let terms = at.terms;
         self.follow(alpha);
-        self.retain(|j| terms[j].is_free(at.coef[j]));
-        let mut inside = vec![false; terms.len()];
-        self.members.iter().for_each(|&j| inside[j] = true);
-        let mut newcomers: Vec<usize> =
-            (0..terms.len()).filter(|&j| !inside[j] && terms[j].is_free(at.coef[j])).collect();
-        // Small coefficients are the likeliest to leave, and leaving is cheapest from the end.
-        newcomers.sort_by(|&a, &b| at.coef[b].abs().total_cmp(&at.coef[a].abs()));
-        for j in self.admit(gram, terms, &newcomers, workers)? {
-            workers.check()?;
-            self.resolve_dependence(gram, at, j)?;
+        while !self.cover_support(gram, at, workers)? {
+            if self.damping > 1.0 {
+                return Ok(Vec::new());
+            }
+            self.damp(terms.len());
         }
 
         let mut changes: Vec<(usize, f64)> =
@@ -241,6 +272,11 @@ impl Factored {
         loop {
             let goal = if settled { at.noise / 4.0 } else { 1e-3 * max_abs(&rhs) };
             let direction = self.solve(terms, &rhs, goal)?;
+            // A step whose curvature is lost in rounding may go anywhere. The next one is damped.
+            if dot(&direction, &rhs) < DEPENDENT * squared_length(gram, &self.members, &direction) {
+                self.damp(terms.len());
+                break;
+            }
             let Some(obstacle) = first_obstacle(at, &self.members, &direction, 1.0) else {
                 advance(at, &self.members, &direction, None);
                 break;
@@ -303,6 +339,11 @@ impl Factored {
             advance(at, &self.members, direction, Some(obstacle));
         }
     }
+}
+
+/// The curvature that `direction` would have if the columns were orthogonal.
+fn squared_length(gram: &Gram, moving: &[usize], direction: &[f64]) -> f64 {
+    moving.iter().zip(direction).map(|(&j, step)| gram.curvature(j) * step * step).sum()
 }
 
 /// Moves along `direction` as far as the obstacle, or else by a whole step, clipped.

@@ -16,6 +16,8 @@ from .solver import Problem
 
 # The relative error that the rounding of the kernel may cause.
 _TOLERATED = 1e-8
+# A shift of this many times that rounding keeps the kernel safely definite.
+_DEFINITE = 1e3
 
 
 class RidgeFit(NamedTuple):
@@ -51,6 +53,7 @@ class RowKernel:
         self.products = _native.kernel(self.matrix, center, self.factor, runner)
         self.products *= self.roots
         self.products *= self.roots[:, None]
+        self.rounding = EPS * float(self.products.trace())
 
         self.free = np.flatnonzero(self.columns.usable & (ridge == 0))
         free = self.roots * _native.predict(
@@ -76,7 +79,7 @@ class RowKernel:
 
     def is_reliable(self, smallest: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
         """Whether systems with these least eigenvalues stand clear of the kernel's rounding."""
-        return EPS * float(self.products.trace()) <= _TOLERATED * smallest
+        return self.rounding <= _TOLERATED * smallest
 
     def fit_of(self, targets: Indices, alphas: Floats, dual: Floats, runner: Runner) -> RidgeFit:
         response, scale = self.responses[targets], response_scales(self.problems)[targets, None]
@@ -93,19 +96,29 @@ class RowKernel:
         coefs[:, self.free] = along * (scale * self.columns.factor[self.free])
         residuals = self.project(left, runner)
         excess = residuals - alphas[:, None] * dual
+        # Two dual points give a bound: the residuals, and alpha a, tighter at small alphas.
+        at_residuals = np.abs((product(excess, self.products, runner) * excess).sum(axis=1))
         return RidgeFit(
             coefs,
-            gaps=np.abs((product(excess, self.products, runner) * excess).sum(axis=1)) / 2,
+            gaps=np.minimum(at_residuals, alphas * (excess**2).sum(axis=1)) / 2,
             explained=(response**2).sum(axis=1) - (residuals**2).sum(axis=1),
             objectives=(residuals * response).sum(axis=1) / 2,
         )
 
-    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit:
-        """A Cholesky factorization for each alpha, all of which must be reliable."""
+    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit | None:
+        """A Cholesky factorization for each alpha, or None if that would lose digits."""
+        if alphas.min() <= _DEFINITE * self.rounding:
+            return None
         matrix = self.projected(runner)
-        duals = self.project(self.responses[targets], runner)
+        responses = self.project(self.responses[targets], runner)
+        duals = np.empty_like(responses)
         for alpha in set(alphas.tolist()):
             duals[alphas == alpha] = _native.solve_shifted(
-                matrix, alpha, duals[alphas == alpha], runner
+                matrix, alpha, responses[alphas == alpha], runner
             )
+        # Rounding acts like a change in y of up to rounding |a|, which moves the coefficients b by
+        # at most that over root(alpha). Their scale is the root of y'a = |b|^2 + alpha |a|^2.
+        scales = np.sqrt(alphas * (responses * duals).sum(axis=1))
+        if not (self.rounding * np.linalg.norm(duals, axis=1) <= _TOLERATED * scales).all():
+            return None
         return self.fit_of(targets, alphas, self.project(duals, runner), runner)

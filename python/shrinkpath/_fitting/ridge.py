@@ -7,8 +7,8 @@ import numpy as np
 
 from .._solutions import Solutions
 from .._threads import Runner
-from .._types import Floats
-from .kernel import RowKernel
+from .._types import Floats, Indices
+from .kernel import RidgeFit, RowKernel
 from .solver import Diagnostics, Limit, Problem, SparseRows, too_many_terms
 from .spectrum import Spectrum, WideSpectrum, decompose
 from .strategy import largest_decomposition
@@ -30,18 +30,23 @@ def decomposition_pays(problems: list[Problem], alphas: Floats, l1_ratio: float)
     return bool(matrix.shape[0] <= min(matrix.shape[1], largest_decomposition(matrix)))
 
 
+class FewSolves:
+    """Wide data at a few alphas, decomposed only where Cholesky factors have too few digits."""
+
+    def __init__(self, problems: list[Problem], runner: Runner) -> None:
+        self.problems, self.kernel = problems, RowKernel(problems, runner)
+
+    def solve(self, targets: Indices, alphas: Floats, runner: Runner) -> RidgeFit:
+        fit = self.kernel.solve(targets, alphas, runner)
+        return fit or WideSpectrum(self.kernel, runner).solve(targets, alphas, runner)
+
+
 def ridge_solver(
     problems: list[Problem], grids: list[Floats], runner: Runner
-) -> Spectrum | RowKernel:
-    alphas = np.concatenate(grids)
-    if problems[0].data.rows is None or len(np.unique(alphas)) > _FEW_SOLVES:
+) -> Spectrum | FewSolves:
+    if problems[0].data.rows is None or len(np.unique(np.concatenate(grids))) > _FEW_SOLVES:
         return decompose(problems, runner)
-    kernel = RowKernel(problems, runner)
-    return (
-        kernel
-        if alphas.all() and kernel.is_reliable(alphas).all()
-        else WideSpectrum(kernel, runner)
-    )
+    return FewSolves(problems, runner)
 
 
 def _compress(coefs: Floats) -> SparseRows:
@@ -53,7 +58,7 @@ def _compress(coefs: Floats) -> SparseRows:
 
 
 def ridge_paths(
-    solver: Spectrum | RowKernel, grids: list[Floats], runner: Runner, limit: Limit
+    solver: Spectrum | FewSolves, grids: list[Floats], runner: Runner, limit: Limit
 ) -> Iterator[Solutions]:
     """Each target's solutions on its grid."""
     sizes, alphas = [len(grid) for grid in grids], np.concatenate(grids)
