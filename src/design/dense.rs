@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayBase, ArrayView2, ArrayViewMut2, Ix2, ShapeBuilder, V
 
 use super::{Columns, Design, Pick};
 use crate::error::Result;
-use crate::linalg::{WIDEST, vectorized};
+use crate::linalg::{WIDEST, each, vectorized};
 use crate::memory::{Aligned, prefetch, zero_matrix};
 use crate::parallel::{Workers, split};
 
@@ -78,8 +78,10 @@ fn write_lines<T: Copy + Into<f64>>(
         };
         let later = source.as_ptr().wrapping_offset(later as isize * source.strides()[0]);
         let (center, factor) = lines.at(position);
-        let convert =
-            |k: usize, value: T| (value.into() - centers[k] - center) * factors[k] * factor;
+        let standardize = |value: T, own_center: f64, own_factor: f64| {
+            (value.into() - own_center - center) * own_factor * factor
+        };
+        let convert = |k: usize, value: T| standardize(value, centers[k], factors[k]);
         match (line.as_slice(), target.as_slice_mut(), along.pick) {
             (Some(line), Some(target), Pick::Span { start, .. }) => {
                 let (line, target) = (&line[start..][..len], &mut target[..len]);
@@ -93,10 +95,7 @@ fn write_lines<T: Copy + Into<f64>>(
                     let part = first..first + WIDEST;
                     let (values, centers, factors) =
                         (&line[part.clone()], &centers[part.clone()], &factors[part.clone()]);
-                    let mut vector = [0.0; WIDEST];
-                    for k in 0..WIDEST {
-                        vector[k] = (values[k].into() - centers[k] - center) * factors[k] * factor;
-                    }
+                    let vector = each::<WIDEST>(|k| standardize(values[k], centers[k], factors[k]));
                     target[part].copy_from_slice(&vector);
                 }
             }

@@ -168,10 +168,15 @@ impl Factored {
             if pivot > floor {
                 return self.push(&terms[j], j, &row, pivot).map(|()| true);
             }
-            let mut direction = row.clone();
+            let mut direction = row;
             self.factor.backward(&mut direction);
             direction.push(-1.0);
             let moving = [&self.members[..], &[j]].concat();
+            if terms[j].l1 == 0.0
+                && squared_length(gram, &moving, &direction) > PLAIN * gram.curvature(j)
+            {
+                return Ok(false);
+            }
             let slope: f64 = moving
                 .iter()
                 .zip(&direction)
@@ -179,14 +184,9 @@ impl Factored {
                 .sum();
             let flat =
                 slope.abs() <= at.noise * direction.iter().map(|step| step.abs()).sum::<f64>();
-            if terms[j].l1 == 0.0
-                && squared_length(gram, &moving, &direction) > PLAIN * gram.curvature(j)
-            {
-                return Ok(false);
-            }
             let reach = if flat { at.coef[j] } else { slope / floor };
             direction.iter_mut().for_each(|step| *step *= reach);
-            let obstacle = first_obstacle(at, &moving, &direction, 1.0);
+            let obstacle = first_obstacle(at, &moving, &direction);
             if obstacle.is_none() && !flat {
                 return Ok(false);
             }
@@ -277,7 +277,7 @@ impl Factored {
                 self.damp(terms.len());
                 break;
             }
-            let Some(obstacle) = first_obstacle(at, &self.members, &direction, 1.0) else {
+            let Some(obstacle) = first_obstacle(at, &self.members, &direction) else {
                 advance(at, &self.members, &direction, None);
                 break;
             };

@@ -15,19 +15,18 @@ pub struct Obstacle {
     pub value: f64,
 }
 
-/// The first obstacle strictly before `length`.
+/// The first obstacle within a whole step.
 pub fn first_obstacle<const N: usize>(
     at: &Iterate<N>,
     moving: &[usize],
     direction: &[f64],
-    length: f64,
 ) -> Option<Obstacle> {
     let mut first: Option<Obstacle> = None;
     for (position, &step) in direction.iter().enumerate() {
         let j = moving[position / N];
         let coef = at.coefs(j)[position % N];
         let (lower, upper) = at.terms[j].smooth_range(coef);
-        let end = coef + length * step;
+        let end = coef + step;
         if step != 0.0 && (end <= lower || end >= upper) {
             let value = if step < 0.0 { lower } else { upper };
             let length = ((value - coef) / step).max(0.0);
@@ -57,7 +56,7 @@ pub fn take_step<const N: usize>(
 ) -> Result<usize> {
     let (mut scratch, mut passes) = (Aligned::zeros(at.state.len())?, 0);
     // Up to the first obstacle the objective surely falls. Beyond, clipped steps are tested.
-    let safe = first_obstacle(at, support, direction, 1.0).map_or(1.0, |obstacle| obstacle.length);
+    let safe = first_obstacle(at, support, direction).map_or(1.0, |obstacle| obstacle.length);
     let (rhs, direction) = (rhs.as_chunks::<N>().0, direction.as_chunks::<N>().0);
     for length in [1.0, 0.3, 0.1, 0.0].map(|length: f64| length.max(safe)) {
         let mut coef = at.coef.to_vec();

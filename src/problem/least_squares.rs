@@ -232,7 +232,8 @@ impl Problem for LeastSquares<'_> {
             }
             points.extend(group);
             if self.is_complete {
-                points.iter_mut().rev().skip(2).for_each(|old| old.residuals = Vec::new());
+                let outdated = points.iter_mut().rev().skip(2).take(next.len());
+                outdated.for_each(|old| old.residuals = Vec::new());
             }
         }
         Ok(points)
