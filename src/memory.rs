@@ -58,7 +58,12 @@ impl DerefMut for Aligned {
 
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
     let total = values.len() as u128 + more as u128;
-    values.try_reserve(more).map_err(|_| out_of_memory::<T>(total))
+    let capacity = values.capacity();
+    values.try_reserve(more).map_err(|_| out_of_memory::<T>(total))?;
+    if values.capacity() > capacity {
+        ask_for_huge_pages(values.as_ptr() as usize, values.capacity() * size_of::<T>());
+    }
+    Ok(())
 }
 
 /// Starts loading the cache line at `address`, which need not be valid.

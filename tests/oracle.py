@@ -71,8 +71,9 @@ def unit_deviance(y, eta, family):
 def column_moments(X, weights):
     """Weighted means and standard deviations, the latter exactly 0 for a constant column."""
     if sparse.issparse(X):
-        mean = X.T @ weights
-        return mean, np.sqrt(np.maximum(X.multiply(X).T @ weights - mean**2, 0))
+        mean, counted = X.T @ weights, X[weights > 0]
+        varies = (counted.max(axis=0) - counted.min(axis=0)).toarray().ravel() > 0
+        return mean, varies * np.sqrt(np.maximum(X.multiply(X).T @ weights - mean**2, 0))
     origin = X[np.argmax(weights > 0)]
     shift = weights @ (X - origin)
     return origin + shift, np.sqrt(weights @ (X - origin - shift) ** 2)

@@ -176,6 +176,25 @@ def test_close_alphas_on_a_large_sparse_support(l1_ratio, fit_intercept, with_op
     oracle.assert_certified(oracle.Problem(X, y, **options), path)
 
 
+@pytest.mark.parametrize("with_options", [False, True])
+@pytest.mark.parametrize("fit_intercept", [False, True])
+@pytest.mark.parametrize("l1_ratio", [1, 0.3])
+@pytest.mark.parametrize("copies", [0, 300])
+def test_tall_indicators(copies, l1_ratio, fit_intercept, with_options):
+    """Their products stay sparse, unless near copies stall the sweeps."""
+    n, rng = 12_000, np.random.default_rng(0)
+    levels = [sparse.eye_array(k, format="csr")[rng.integers(k, size=n)] for k in (900, 300, 4)]
+    near = levels[0][:, :copies].multiply(rng.normal(1, 0.01, (n, 1)))
+    X = sparse.hstack([*levels, near, rng.normal(50, 1, (n, 1)), np.ones((n, 1))], format="csc")
+    y = X @ rng.standard_normal(X.shape[1]) + rng.standard_normal(n)
+    options = {"l1_ratio": l1_ratio, "fit_intercept": fit_intercept}
+    if with_options:
+        options |= oracle.make_options(*X.shape)
+    path = sp.fit_path(X, y, alphas=np.geomspace(0.03, 1e-4, 30), **options)
+    assert path.n_nonzero.max() > 500
+    oracle.assert_certified(oracle.Problem(X, y, **options), path)
+
+
 @pytest.mark.parametrize("seed", [15, 23, 28])
 def test_a_sparse_logistic_path_whose_intercept_is_a_nearly_constant_column(seed):
     X, y = oracle.make_sparse_data(300, 6000, "binomial", density=0.002, seed=seed)

@@ -23,6 +23,7 @@ PROBLEMS = {
     "tall ridge": lambda: (*oracle.make_data(8000, 300), {"l1_ratio": 0}),
     "wide ridge": lambda: (*oracle.make_data(250, 10_000), {"l1_ratio": 0}),
     "sparse": lambda: (*oracle.make_sparse_data(20_000, 20_000, density=0.003), {"eps": 0.2}),
+    "tall sparse": lambda: (*oracle.make_sparse_data(100_000, 3000, density=0.001), {}),
     "logistic": lambda: (*oracle.make_data(40_000, 60, "binomial"), {"family": "binomial"}),
     "poisson": lambda: (*oracle.make_data(150, 15_000, "poisson"), {"family": "poisson"}),
 }

@@ -119,15 +119,27 @@ fn solve<'a>(
         }
         Source::Rows { columns, sketch, family, response, fit_intercept, first_intercept } => {
             let problem: Box<dyn Problem> = match family {
-                "gaussian" => Box::new(LeastSquares::from_rows(
-                    columns,
-                    response.y,
-                    response.weights,
-                    linear,
-                    fit_intercept,
-                    limits,
-                    workers,
-                )),
+                "gaussian" => {
+                    let problem = LeastSquares::from_rows(
+                        columns,
+                        response.y,
+                        response.weights,
+                        linear,
+                        fit_intercept,
+                        limits,
+                        workers,
+                    );
+                    if limits.exact_terms == 0 && columns.suits_sparse_gram(request.alphas.len())? {
+                        return fit_path(
+                            &mut problem.multiply_all()?,
+                            None,
+                            penalty,
+                            request,
+                            workers,
+                        );
+                    }
+                    Box::new(problem)
+                }
                 "binomial" => Box::new(Generalized::<Binomial>::new(
                     columns,
                     response,

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
+use super::by_row::ByRow;
 use super::dense::{TILE, filled};
 use super::sparse::{SparseCopy, sparse_dot};
 use super::{Columns, Design, Pick, Sparse};
@@ -144,14 +145,7 @@ impl Stack<'_> {
         let tasks: Vec<_> = (first..).zip(upper.rows_mut()).collect();
         let run = |(j, line): (usize, ndarray::ArrayViewMut1<f64>)| {
             let line = &mut line.into_slice().expect("made contiguous")[..=j];
-            let (stored, values) = view.column(j);
-            for (&row, value) in stored.iter().zip(values) {
-                for (&k, weighted) in
-                    by_row.row(row as usize).take_while(|&(&k, _)| k as usize <= j)
-                {
-                    line[k as usize] += value * weighted;
-                }
-            }
+            by_row.multiply(view.column(j), j as u32, |k, product| line[k] += product);
             for (k, entry) in line.iter_mut().enumerate() {
                 *entry -=
                     copy.center[j] * (sums[k] - copy.center[k] * total) + copy.center[k] * sums[j];
@@ -174,45 +168,6 @@ impl Stack<'_> {
         lower.slice_mut(s![.., ..width]).assign(&self.columns.correlate(weighted.view(), workers)?);
         add_product(lower.slice_mut(s![.., width..]), weighted.view(), dense.t());
         Ok(out)
-    }
-}
-
-/// The weighted entries of a sparse matrix, row by row, without the rows of zero weight.
-struct ByRow {
-    starts: Vec<usize>,
-    columns: Vec<u32>,
-    values: Vec<f64>,
-}
-
-impl ByRow {
-    fn new(sparse: Sparse, weights: &[f64]) -> Result<Self> {
-        let mut starts = zeros::<usize>(sparse.n_rows + 1)?;
-        sparse
-            .rows
-            .iter()
-            .for_each(|&row| starts[row as usize] += usize::from(weights[row as usize] > 0.0));
-        (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
-        let (mut columns, mut values) =
-            (zeros(starts[sparse.n_rows])?, zeros(starts[sparse.n_rows])?);
-        // Filling backwards turns each row's end into its start.
-        for column in (0..sparse.starts.len() - 1).rev() {
-            let (rows, stored) = sparse.column(column);
-            for (row, value) in rows
-                .iter()
-                .map(|&row| row as usize)
-                .zip(stored)
-                .filter(|(row, _)| weights[*row] > 0.0)
-            {
-                starts[row] -= 1;
-                (columns[starts[row]], values[starts[row]]) = (column as u32, value * weights[row]);
-            }
-        }
-        Ok(Self { starts, columns, values })
-    }
-
-    fn row(&self, row: usize) -> impl Iterator<Item = (&u32, &f64)> {
-        let range = self.starts[row]..self.starts[row + 1];
-        self.columns[range.clone()].iter().zip(&self.values[range])
     }
 }
 

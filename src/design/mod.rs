@@ -1,11 +1,13 @@
 //! The design matrix in any storage, behind a few bulk products. X is never rewritten: columns
 //! are centred and scaled as they are read.
 
+mod by_row;
 mod dense;
 mod gram;
 mod products;
 mod sketch;
 mod sparse;
+mod sparse_gram;
 mod summary;
 mod sweepable;
 mod working;
@@ -15,6 +17,7 @@ use std::ops::Range;
 pub use dense::Dense;
 pub use sketch::{Sketch, SketchParts};
 pub use sparse::Sparse;
+pub use sparse_gram::SparseGram;
 pub use summary::Summary;
 pub use sweepable::Sweepable;
 pub use working::{Layout, WorkingSet};

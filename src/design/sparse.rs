@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::ArrayViewMut2;
 
 use super::dense::TASK;
-use super::{Columns, Pick};
+use super::{Columns, Design, Pick};
 use crate::error::Result;
 use crate::memory::reserve;
 use crate::parallel::split;
@@ -28,6 +28,15 @@ impl<'a> Sparse<'a> {
     pub(super) fn column(&self, column: usize) -> (&'a [u32], &'a [f64]) {
         let range = self.starts[column]..self.starts[column + 1];
         (&self.rows[range.clone()], &self.values[range])
+    }
+
+    /// The weighted sums of a column's values and of their squares.
+    pub(super) fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
+        let (rows, values) = self.column(column);
+        rows.iter().zip(values).fold((0.0, 0.0), |(first, second), (&row, value)| {
+            let weighted = value * weights[row as usize];
+            (first + weighted, second + weighted * value)
+        })
     }
 }
 
@@ -140,17 +149,28 @@ impl SparseCopy {
         Sparse { n_rows: self.n_rows, starts: &self.starts, rows: &self.rows, values: &self.values }
     }
 
+    pub fn columns(&self) -> Columns<'_> {
+        Columns { center: Some(&self.center), ..Columns::raw(Design::Sparse(self.view())) }
+    }
+
+    pub fn push(&mut self, rows: &[u32], values: &[f64], center: f64, factor: f64) -> Result<()> {
+        reserve(&mut self.rows, rows.len())?;
+        reserve(&mut self.values, rows.len())?;
+        self.rows.extend_from_slice(rows);
+        self.values.extend(values.iter().map(|value| value * factor));
+        self.center.push(center * factor);
+        self.starts.push(self.rows.len());
+        Ok(())
+    }
+
     pub fn append(&mut self, columns: &Columns, sparse: Sparse) -> Result<()> {
         let mut filled = Filled::default();
+        reserve(&mut self.rows, columns.stored())?;
+        reserve(&mut self.values, columns.stored())?;
         for position in 0..columns.count() {
             let Entries { rows, values, center, factor } =
                 columns.entries(sparse, position, &mut filled);
-            reserve(&mut self.rows, rows.len())?;
-            reserve(&mut self.values, rows.len())?;
-            self.rows.extend_from_slice(rows);
-            self.values.extend(values.iter().map(|value| value * factor));
-            self.center.push(center * factor);
-            self.starts.push(self.rows.len());
+            self.push(rows, values, center, factor)?;
         }
         Ok(())
     }

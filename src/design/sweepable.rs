@@ -38,12 +38,6 @@ impl DenseColumns<'_> {
     fn column(&self, column: usize) -> &[f64] {
         &self.values[column * self.n_rows..][..self.n_rows]
     }
-
-    pub(super) fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
-        let mut weighted = vec![[0.0]; self.n_rows];
-        self.add_to(column, &mut weighted, [1.0], Some(weights));
-        (dot(self.column(column), weights), self.dots(column, &weighted)[0])
-    }
 }
 
 impl Sweepable for DenseColumns<'_> {
@@ -122,17 +116,6 @@ impl SparseBlocks {
     #[inline(always)]
     fn column(&self, column: usize) -> &[Block] {
         &self.blocks[self.spans[column].clone()]
-    }
-
-    pub(super) fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
-        let (mut first, mut second) = ([0.0; 4], [0.0; 4]);
-        for Block { rows, values } in self.column(column) {
-            for k in 0..4 {
-                let weighted = values[k] * weights[rows[k] as usize];
-                (first[k], second[k]) = (first[k] + weighted, second[k] + weighted * values[k]);
-            }
-        }
-        (first.iter().sum(), second.iter().sum())
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@ use super::sparse::SparseCopy;
 use super::sweepable::{DenseColumns, SparseBlocks};
 use super::{Columns, Dense, Design};
 use crate::error::Result;
+use crate::linalg::weighted_sums;
 use crate::memory::reserve;
 use crate::parallel::{Workers, split};
 
@@ -32,16 +33,6 @@ pub struct WorkingSet<'a> {
 pub enum Layout<'a> {
     Dense(DenseColumns<'a>),
     Sparse(&'a SparseBlocks),
-}
-
-impl Layout<'_> {
-    /// The weighted sums of a column's stored values and of their squares.
-    pub fn sums(&self, column: usize, weights: &[f64]) -> (f64, f64) {
-        match self {
-            Self::Dense(stored) => stored.sums(column, weights),
-            Self::Sparse(stored) => stored.sums(column, weights),
-        }
-    }
 }
 
 impl<'a> WorkingSet<'a> {
@@ -76,9 +67,7 @@ impl<'a> WorkingSet<'a> {
                     ArrayView2::from_shape((self.all.n_rows(), self.members.len()).f(), values);
                 Columns::raw(Design::Dense(Dense::F64(view.expect("a column for each member"))))
             }
-            Store::Sparse(copy, _) => {
-                Columns { center: Some(&copy.center), ..Columns::raw(Design::Sparse(copy.view())) }
-            }
+            Store::Sparse(copy, _) => copy.columns(),
         }
     }
 
@@ -97,6 +86,17 @@ impl<'a> WorkingSet<'a> {
                 Layout::Dense(DenseColumns { values, n_rows: self.all.n_rows() })
             }
             Store::Sparse(_, blocks) => Layout::Sparse(blocks),
+        }
+    }
+
+    /// The weighted sums of a member's stored values and of their squares.
+    pub fn sums(&self, position: usize, weights: &[f64]) -> (f64, f64) {
+        match &self.store {
+            Store::InPlace => unreachable!("only packed columns are read one by one"),
+            Store::Dense(values) => {
+                weighted_sums(&values[position * weights.len()..][..weights.len()], weights)
+            }
+            Store::Sparse(copy, _) => copy.view().sums(position, weights),
         }
     }
 

@@ -15,4 +15,6 @@ pub use exponential::{exp, ln_1p_unit};
 pub use product::{add_lower_gram, add_product, mirror_lower};
 pub use spectral::{eigen, left_singular, solve_definite};
 pub use unpacked::WIDEST;
-pub use vector::{add_rows, axpy, dot, each, interleave, larger, max_abs, run_at, sum};
+pub use vector::{
+    add_rows, axpy, dot, each, interleave, larger, max_abs, run_at, sum, weighted_sums,
+};

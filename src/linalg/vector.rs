@@ -193,6 +193,24 @@ pub fn sum(values: &[f64]) -> f64 {
     )
 }
 
+/// The weighted sums of the values and of their squares.
+pub fn weighted_sums(values: &[f64], weights: &[f64]) -> (f64, f64) {
+    let ((blocks, rest), (weight_blocks, weight_rest)) =
+        (values.as_chunks::<16>(), weights.as_chunks::<16>());
+    let (mut first, mut second) = ([0.0; 16], [0.0; 16]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for (x, w) in blocks.iter().zip(weight_blocks) {
+                first = each(|i| first[i] + w[i] * x[i]);
+                second = each(|i| second[i] + w[i] * x[i] * x[i]);
+            }
+        },
+    );
+    let whole = (first.iter().sum(), second.iter().sum());
+    rest.iter().zip(weight_rest).fold(whole, |(a, b), (x, w)| (a + w * x, b + w * x * x))
+}
+
 pub fn max_abs(values: &[f64]) -> f64 {
     vectorized(
         #[inline(always)]
@@ -211,6 +229,7 @@ mod tests {
             assert_eq!(dot(&x, &x), x.iter().map(|v| v * v).sum::<f64>());
             assert_eq!(sum(&x), x.iter().sum::<f64>());
             assert_eq!(max_abs(&x), x.iter().fold(0.0, |most, v| v.abs().max(most)));
+            assert_eq!(weighted_sums(&x, &x), (dot(&x, &x), x.iter().map(|v| v * v * v).sum()));
             let mut out = x.clone();
             add_rows(&mut out, &x, 0, &[(0, 1.0), (0, 2.0), (0, 3.0), (0, 4.0), (0, 5.0)]);
             assert_eq!(out, x.iter().map(|v| 16.0 * v).collect::<Vec<_>>());

@@ -80,6 +80,12 @@ impl<'a> LeastSquares<'a> {
         }
     }
 
+    /// Multiplies all of the sparse columns now. The working set must then be those, in order.
+    pub fn multiply_all(mut self) -> Result<Self> {
+        self.subproblem.multiply_all(self.workers)?;
+        Ok(self)
+    }
+
     /// Sets the loss of a point whose correlations are current.
     fn evaluate(&self, point: &mut Point) {
         point.loss = (NULL_LOSS
@@ -122,12 +128,12 @@ impl<'a> LeastSquares<'a> {
             let task = Task {
                 terms: &terms[0],
                 anchor: anchor.take(),
-                linear: None,
+                linear: Some(&self.linear),
                 slack: ceiling,
                 finish: true,
                 max_iter,
             };
-            self.subproblem.minimize_by_residuals(points, task, self.workers)?;
+            self.subproblem.minimize_by_sweeps(points, task, self.workers)?;
             self.subproblem.restate(&self.linear, points, self.workers)?;
             short = (0..points.len()).filter(|&k| !self.judge(&mut points[k], &terms[k])).collect();
         }
@@ -155,12 +161,12 @@ impl<'a> LeastSquares<'a> {
                 max_iter,
             };
             self.subproblem.minimize(point, task, self.workers)?;
-            if self.subproblem.needs_residuals() {
+            if !self.subproblem.is_factored() {
                 self.subproblem.restate(&self.linear, from_mut(point), self.workers)?;
             }
             let is_within_tol = self.judge(point, terms);
             progress.record(point.certificate.violation);
-            let finished = slack == 0.0 || !self.subproblem.needs_residuals();
+            let finished = slack == 0.0 || self.subproblem.is_factored();
             let good =
                 is_within_tol && (finished || point.nonzero() > exact_terms || exact_terms == 0);
             if good

@@ -60,4 +60,9 @@ impl Costs {
             gram_solve: 0.6 * count * count + RENEWED * (products + 1.5 * factoring) + ruled_out,
         }
     }
+
+    /// With sweeps over this many sparse products, in place of the columns.
+    pub fn with_sparse_gram(self, stored: usize) -> Self {
+        Self { sweep: 0.5 * stored as f64, ..self }
+    }
 }

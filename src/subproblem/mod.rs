@@ -3,17 +3,17 @@
 mod cost;
 mod minimize;
 mod point;
-mod residuals;
 mod secant;
 mod solve;
+mod sweeps;
 
 pub use minimize::Progress;
 pub use point::{Point, last_two, stack};
-pub use residuals::LANES;
+pub use sweeps::LANES;
 
 use ndarray::s;
 
-use crate::design::WorkingSet;
+use crate::design::{SparseGram, WorkingSet};
 use crate::error::Result;
 use crate::linalg::{axpy, sum};
 use crate::newton::{Dual, Factored};
@@ -52,6 +52,8 @@ impl Task<'_> {
 enum Form<'a> {
     Gram(Gram<'a>, Factored),
     Residual(ResidualColumns, Dual),
+    /// Swept like residuals, with the correlations in their place.
+    SparseGram(ResidualColumns, SparseGram),
 }
 
 /// The intercept is profiled out: columns are taken about their means under `weights`.
@@ -59,6 +61,8 @@ pub struct Subproblem<'a> {
     /// Absent when the Gram matrix was given.
     working: Option<WorkingSet<'a>>,
     form: Form<'a>,
+    /// Whether the quadratic has had every column from the start.
+    is_whole: bool,
     weights: Vec<f64>,
     equal_weights: bool,
     total_weight: f64,
@@ -83,6 +87,7 @@ impl<'a> Subproblem<'a> {
         Self {
             working: None,
             form: Form::Gram(gram, Factored::default()),
+            is_whole: true,
             weights: Vec::new(),
             equal_weights: true,
             total_weight: 1.0,
@@ -109,6 +114,7 @@ impl<'a> Subproblem<'a> {
         let expected_sweeps = if to_rounding { 60.0 } else { 10.0 };
         let mut this = Self {
             working: Some(working),
+            is_whole: false,
             fit_intercept,
             response_size,
             expected_sweeps,
@@ -118,12 +124,27 @@ impl<'a> Subproblem<'a> {
         this
     }
 
+    /// Takes all of the sparse columns at once, as a `SparseGram`.
+    pub fn multiply_all(&mut self, workers: &Workers) -> Result<()> {
+        let working = self.working.as_mut().expect("only problems with rows have columns");
+        working.change(&[], &(0..working.all().count()).collect::<Vec<_>>(), workers)?;
+        let gram = SparseGram::new(working.columns(), &self.weights, workers)?;
+        self.costs = Costs::new(working, false).with_sparse_gram(gram.stored());
+        (self.form, self.is_whole) = (Form::SparseGram(ResidualColumns::default(), gram), true);
+        self.extend(workers)
+    }
+
     pub fn working(&self) -> &WorkingSet<'a> {
         self.working.as_ref().expect("only problems with rows ask for columns")
     }
 
     pub fn needs_residuals(&self) -> bool {
         matches!(self.form, Form::Residual(..))
+    }
+
+    /// Whether minimizing ends with an exact step, and leaves the correlations current.
+    pub fn is_factored(&self) -> bool {
+        matches!(self.form, Form::Gram(..))
     }
 
     pub fn total_weight(&self) -> f64 {
@@ -135,12 +156,13 @@ impl<'a> Subproblem<'a> {
         match self.form {
             Form::Gram(..) => self.costs.gram_setup,
             Form::Residual(..) if self.takes_dual_steps() => self.costs.dual_setup,
-            Form::Residual(..) => 0.0,
+            _ => 0.0,
         }
     }
 
     fn takes_dual_steps(&self) -> bool {
         self.has_ridge == Some(true)
+            && self.needs_residuals()
             && !self.is_rough
             && self.costs.dual_solve <= 2.0 * self.expected_sweeps * self.costs.sweep
     }
@@ -169,7 +191,7 @@ impl<'a> Subproblem<'a> {
         is_rough: bool,
         workers: &Workers,
     ) -> Result<()> {
-        let Some(working) = &mut self.working else { return Ok(()) };
+        let Some(working) = self.working.as_mut().filter(|_| !self.is_whole) else { return Ok(()) };
         working.change(kept, added, workers)?;
         let was_rough = std::mem::replace(&mut self.is_rough, is_rough);
         self.costs = Costs::new(working, is_rough);
@@ -242,9 +264,9 @@ impl<'a> Subproblem<'a> {
                     _ => gram.extend(rows.slice(s![..-1, ..-1]))?,
                 }
             }
-            Form::Residual(columns, _) => {
+            Form::Residual(columns, _) | Form::SparseGram(columns, _) => {
                 for j in old..size {
-                    let (first, second) = working.layout().sums(j, &self.weights);
+                    let (first, second) = working.sums(j, &self.weights);
                     columns.means.push(mean_of(first));
                     columns
                         .curvatures

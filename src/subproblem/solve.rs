@@ -14,31 +14,45 @@ use crate::parallel::Workers;
 impl Subproblem<'_> {
     /// Brings points' correlations up to date from their residuals, or else from those at zero.
     pub fn restate(&self, linear: &[f64], points: &mut [Point], workers: &Workers) -> Result<()> {
-        if let Form::Gram(gram, _) = &self.form {
-            for point in points {
-                point.correlations.resize(linear.len(), 0.0);
-                restate(gram, linear, &point.coef, &mut point.correlations);
+        match &self.form {
+            Form::Gram(gram, _) => {
+                for point in points {
+                    point.correlations.resize(linear.len(), 0.0);
+                    restate(gram, linear, &point.coef, &mut point.correlations);
+                }
             }
-        } else {
-            let residuals =
-                stack(points.iter().map(|point| &point.residuals[..]), self.weights.len())?;
-            let correlations = self.working().columns().correlate(residuals.view(), workers)?;
-            for (point, line) in points.iter_mut().zip(correlations.rows()) {
-                point.correlations = line.to_vec();
+            Form::SparseGram(columns, gram) => {
+                let coefs = stack(points.iter().map(|point| &point.coef[..]), linear.len())?;
+                for (point, line) in
+                    points.iter_mut().zip(gram.times(coefs.view(), workers)?.rows())
+                {
+                    point.correlations =
+                        linear.iter().zip(line).map(|(at_zero, fall)| at_zero - fall).collect();
+                    let level = self.total_weight * dot(&columns.means, &point.coef);
+                    axpy(&mut point.correlations, level, &columns.means);
+                }
+            }
+            Form::Residual(..) => {
+                let residuals =
+                    stack(points.iter().map(|point| &point.residuals[..]), self.weights.len())?;
+                let correlations = self.working().columns().correlate(residuals.view(), workers)?;
+                for (point, line) in points.iter_mut().zip(correlations.rows()) {
+                    point.correlations = line.to_vec();
+                }
             }
         }
         Ok(())
     }
 
     /// Moves the point to the minimum of the penalized quadratic that has its gradient.
-    /// Afterwards the quadratic's own correlations or residuals, whichever it uses, are current.
+    /// Afterwards its residuals, if the form has any, are current.
     pub fn minimize(&mut self, point: &mut Point, mut task: Task, workers: &Workers) -> Result<()> {
         self.has_ridge = self.has_ridge.map(|_| task.terms.iter().any(|term| term.l2 > 0.0));
         point.intercept +=
             dot(&self.means, &point.coef) + point.intercept_correlation / self.total_weight;
         axpy(&mut point.correlations, -take(&mut point.intercept_correlation), &self.means);
-        if self.needs_residuals() {
-            self.minimize_by_residuals(from_mut(point), task, workers)?;
+        if !self.is_factored() {
+            self.minimize_by_sweeps(from_mut(point), task, workers)?;
             task.anchor = None;
         }
         let (noise, alpha) = (self.noise(point), point.alpha);

@@ -1,4 +1,4 @@
-//! Minimizing by residual updates, until those prove slower than a Gram matrix.
+//! Minimizing with no factorization, until that proves slower than a dense Gram matrix.
 
 use std::mem::take;
 
@@ -20,14 +20,14 @@ pub const LANES: usize = 8;
 const SHARED_SWEEP: f64 = 2.0;
 
 impl Subproblem<'_> {
-    /// Whether `minimize_by_residuals` takes several points.
+    /// Whether `minimize_by_sweeps` takes several points.
     pub fn shares_sweeps(&self) -> bool {
-        self.needs_residuals() && self.working().is_sparse() && !self.takes_dual_steps()
+        !self.is_factored() && self.working().is_sparse() && !self.takes_dual_steps()
     }
 
     /// `minimize` without the intercept, for up to `LANES` points. The task is that of the first.
     /// Once updates have wasted the price of a Gram matrix, it changes to that form and stops short.
-    pub fn minimize_by_residuals(
+    pub fn minimize_by_sweeps(
         &mut self,
         points: &mut [Point],
         task: Task,
@@ -44,30 +44,23 @@ impl Subproblem<'_> {
         let affordable = ((price - self.regret) / step_cost).max(1.0) as usize;
         let budget = task.max_iter.saturating_sub(points[0].steps);
 
-        let mut dual = take(self.dual());
-        let (newton, allowed) = (is_dual.then_some(&mut dual), budget.min(affordable));
-        let steps = match (self.working().layout(), &mut *points) {
-            (Layout::Dense(stored), [point]) => {
-                self.update_one(&stored, newton, point, task, allowed, workers)
+        let allowed = budget.min(affordable);
+        let mut dual = is_dual.then(|| take(self.dual()));
+        let newton = dual.as_mut();
+        let steps = match (&self.form, self.working().layout()) {
+            (Form::SparseGram(_, gram), _) => {
+                self.update_all(gram, newton, points, task, allowed, workers)
             }
-            (Layout::Sparse(stored), [point]) => {
-                self.update_one(stored, newton, point, task, allowed, workers)
+            (_, Layout::Sparse(stored)) => {
+                self.update_all(stored, newton, points, task, allowed, workers)
             }
-            (Layout::Sparse(stored), points) => {
-                self.update::<_, LANES>(stored, points, task, |quadratic, at| {
-                    with_sweeps(
-                        quadratic,
-                        at,
-                        &Sweepable::<LANES>::order(stored),
-                        task.slack,
-                        allowed,
-                        workers,
-                    )
-                })
+            (_, Layout::Dense(stored)) => {
+                self.update_one(&stored, newton, &mut points[0], task, allowed, workers)
             }
-            (Layout::Dense(_), _) => unreachable!("dense columns share no sweeps"),
         }?;
-        *self.dual() = dual;
+        if let Some(dual) = dual {
+            *self.dual() = dual;
+        }
 
         self.regret = (self.regret + steps as f64 * step_cost - count * gram_solve).max(0.0);
         if steps < allowed || steps >= budget {
@@ -77,13 +70,31 @@ impl Subproblem<'_> {
             self.expected_sweeps.max(2.0 * steps as f64 / count).max(gram_solve / sweep);
         self.has_ridge = self.has_ridge.filter(|_| !is_dual);
         self.regret = 0.0;
-        self.restate(&[], points, workers)?;
+        self.restate(task.linear.unwrap_or_default(), points, workers)?;
         self.rebuild(true, workers)
     }
 
     fn dual(&mut self) -> &mut Dual {
         let Form::Residual(_, dual) = &mut self.form else { unreachable!("checked by the caller") };
         dual
+    }
+
+    fn update_all<S: Sweepable + Sweepable<LANES>>(
+        &self,
+        stored: &S,
+        dual: Option<&mut Dual>,
+        points: &mut [Point],
+        task: Task,
+        budget: usize,
+        workers: &Workers,
+    ) -> Result<usize> {
+        if let [point] = points {
+            return self.update_one(stored, dual, point, task, budget, workers);
+        }
+        let order = Sweepable::<LANES>::order(stored);
+        self.update::<_, LANES>(stored, points, task, |quadratic, at| {
+            with_sweeps(quadratic, at, &order, task.slack, budget, workers)
+        })
     }
 
     fn update_one(
@@ -114,8 +125,12 @@ impl Subproblem<'_> {
         task: Task,
         descend: impl FnOnce(&Residual<S>, &mut Iterate<N>) -> Result<usize>,
     ) -> Result<usize> {
-        let Form::Residual(columns, _) = &self.form else { unreachable!("checked by the caller") };
+        let (Form::Residual(columns, _) | Form::SparseGram(columns, _)) = &self.form else {
+            unreachable!("checked by the caller")
+        };
+        let has_rows = self.needs_residuals();
         let (weights, common_weight) = match self.equal_weights {
+            _ if !has_rows => (None, 1.0),
             true => (None, self.weights[0]),
             false => (Some(&self.weights[..]), 1.0),
         };
@@ -123,11 +138,13 @@ impl Subproblem<'_> {
             Residual { stored, columns, weights, common_weight, total_weight: self.total_weight };
 
         let lanes: [&Point; N] = std::array::from_fn(|lane| &points[lane.min(points.len() - 1)]);
-        let (n_rows, count) = (self.weights.len(), task.terms.len());
+        let vectors =
+            lanes.map(|point| &(if has_rows { &point.residuals } else { &point.correlations })[..]);
+        let (n_rows, count) = (vectors[0].len(), task.terms.len());
         let (mut coef, mut state) = (Aligned::zeros(count * N)?, Aligned::zeros((n_rows + 1) * N)?);
         interleave(lanes.map(|point| &point.coef[..]), coef.as_chunks_mut().0);
-        interleave(lanes.map(|point| &point.residuals[..]), &mut state.as_chunks_mut().0[..n_rows]);
-        if self.fit_intercept {
+        interleave(vectors, &mut state.as_chunks_mut().0[..n_rows]);
+        if self.fit_intercept && has_rows {
             state[n_rows * N..].copy_from_slice(&lanes.map(|point| sum(&point.residuals)));
         }
         let mut at = Iterate {
