@@ -64,7 +64,7 @@ pub fn solve_shifted<'py>(
     )?;
     let solutions = factorize(py, matrix, runner, move |mut matrix| {
         matrix.diag_mut().iter_mut().for_each(|entry| *entry += shift);
-        linalg::solve_definite(&mut matrix, &mut vectors).map(|()| vectors)
+        linalg::solve_definite(&mut matrix, vectors.view_mut()).map(|()| vectors)
     })?;
     Ok(solutions.into_pyarray(py))
 }

@@ -190,9 +190,16 @@ pub fn solve_path<'py>(
         factor,
         response_scale: data.response_scale,
     };
+    let alphas = alphas.as_slice()?;
     let request = Request {
-        alphas: alphas.as_slice()?,
-        limits: Limits { tol, max_iter, exact_terms: data.exact_terms, max_nonzero },
+        alphas,
+        limits: Limits {
+            tol,
+            max_iter,
+            exact_terms: data.exact_terms,
+            max_nonzero,
+            alphas: alphas.len(),
+        },
         max_explained,
         start: start.as_ref().map(|start| sized(start, count)).transpose()?,
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Sparse;
 use crate::error::Result;
-use crate::linalg::{axpy, dot, each, vectorized};
+use crate::linalg::{axpy_ahead, dot, each, vectorized};
 use crate::memory::reserve;
 
 /// The values of one column as stored: a sparse column still owes its centre.
@@ -55,7 +55,7 @@ impl Sweepable for DenseColumns<'_> {
         weights: Option<&[f64]>,
     ) {
         let out = out.as_flattened_mut();
-        let Some(weights) = weights else { return axpy(out, amount, self.column(column)) };
+        let Some(weights) = weights else { return axpy_ahead(out, amount, self.column(column)) };
         vectorized(
             #[inline(always)]
             || {

@@ -4,7 +4,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, ShapeBuilder, s};
 
 use super::sparse::SparseCopy;
 use super::sweepable::{DenseColumns, SparseBlocks};
-use super::{Columns, Dense, Design};
+use super::{Columns, Dense, Design, Sweepable};
 use crate::error::Result;
 use crate::linalg::weighted_sums;
 use crate::memory::reserve;
@@ -89,6 +89,15 @@ impl<'a> WorkingSet<'a> {
         }
     }
 
+    /// Adds `amount` times a member's stored values to `out`.
+    pub fn add_column(&self, position: usize, amount: f64, out: &mut [f64]) {
+        let out = out.as_chunks_mut().0;
+        match self.layout() {
+            Layout::Dense(stored) => stored.add_to(position, out, [amount], None),
+            Layout::Sparse(stored) => stored.add_to(position, out, [amount], None),
+        }
+    }
+
     /// The weighted sums of a member's stored values and of their squares.
     pub fn sums(&self, position: usize, weights: &[f64]) -> (f64, f64) {
         match &self.store {
@@ -119,7 +128,7 @@ impl<'a> WorkingSet<'a> {
             copy.retain(kept);
             return copy.append(&new, sparse);
         }
-        if n_rows >= 4 * count && n_rows * count > LARGEST_TALL_COPY {
+        if n_rows >= 4 * self.all.count() && n_rows * count > LARGEST_TALL_COPY {
             self.store = Store::InPlace;
             return Ok(());
         }

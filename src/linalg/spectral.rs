@@ -6,7 +6,7 @@ use faer::linalg::cholesky::llt;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::svd::{self, ComputeSvdVectors};
 use faer::{ColMut, Par};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 use super::product::{to_faer, to_faer_mut};
 use crate::error::{Error, Result};
@@ -73,7 +73,7 @@ pub fn left_singular(matrix: ArrayView2<f64>) -> Result<(Vec<f64>, Array2<f64>)>
 
 /// Overwrites each row b of `vectors` with the x for which `matrix` x = b. The matrix must be
 /// positive definite; only its upper triangle is read, and that is left as its Cholesky factor.
-pub fn solve_definite(matrix: &mut Array2<f64>, vectors: &mut Array2<f64>) -> Result<()> {
+pub fn solve_definite(matrix: &mut Array2<f64>, vectors: ArrayViewMut2<f64>) -> Result<()> {
     let mut memory = scratch(llt::factor::cholesky_in_place_scratch::<f64>(
         matrix.nrows(),
         Par::Seq,
@@ -91,7 +91,7 @@ pub fn solve_definite(matrix: &mut Array2<f64>, vectors: &mut Array2<f64>) -> Re
     .map_err(|_| FAILED)?;
     llt::solve::solve_in_place(
         to_faer(matrix.t()),
-        to_faer_mut(vectors.view_mut().reversed_axes()),
+        to_faer_mut(vectors.reversed_axes()),
         Par::Seq,
         stack,
     );

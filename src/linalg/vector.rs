@@ -3,6 +3,7 @@
 use pulp::Simd;
 
 use super::dispatch::{arch, vectorized};
+use crate::memory::prefetch;
 
 /// `a.max(b)` as one instruction. A NaN in `b` is ignored.
 #[inline(always)]
@@ -151,6 +152,19 @@ pub(super) fn add_several<S: Simd, const N: usize>(
 #[inline(always)]
 pub fn axpy_with<'a, S: Simd>(simd: S, out: &'a mut [f64], weight: f64, x: &'a [f64]) {
     add_several(simd, out, [x], [weight]);
+}
+
+/// `axpy`, while asking for as many values from beyond the end of `x`.
+#[pulp::with_simd(axpy_ahead = arch())]
+#[inline(always)]
+pub fn axpy_ahead_with<'a, S: Simd>(simd: S, out: &'a mut [f64], weight: f64, x: &'a [f64]) {
+    const RUN: usize = 32;
+    let ((runs, rest), (x_runs, x_rest)) = (out.as_chunks_mut::<RUN>(), x.as_chunks::<RUN>());
+    for (out, run) in runs.iter_mut().zip(x_runs) {
+        (0..RUN).step_by(8).for_each(|k| prefetch(run.as_ptr().wrapping_add(x.len() + k)));
+        add_several(simd, out, [run], [weight]);
+    }
+    add_several(simd, rest, [x_rest], [weight]);
 }
 
 /// `out += sum of weight * matrix[row]` over `picks`, for a row-major matrix.

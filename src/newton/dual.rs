@@ -7,14 +7,16 @@
 //! (D + U'U)^-1 = D^-1 - D^-1 U' (I + U D^-1 U')^-1 U D^-1
 //! ```
 //!
-//! D is proportional to alpha, so U D^-1 U' changes only in scale and as terms enter and leave.
+//! D is proportional to alpha, and weights and centring can be applied last. So the costly part,
+//! X D^-1 X', changes only as terms enter and leave.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis, aview_mut1};
 
 use super::line::take_step;
 use crate::descent::Iterate;
+use crate::design::WorkingSet;
 use crate::error::Result;
-use crate::linalg::{add_lower_gram, solve_definite};
+use crate::linalg::{add_lower_gram, axpy, dot, solve_definite, sum, vectorized};
 use crate::memory::zero_matrix;
 use crate::parallel::Workers;
 use crate::quadratic::Quadratic;
@@ -24,79 +26,108 @@ const GROUP: usize = 128;
 /// A term with no L2 part is given this share of the largest. The next step mends the difference.
 const LEAST_RIDGE: f64 = 1e-6;
 
+/// The rows of the quadratic. A weight of zero stays zero.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub working: &'a WorkingSet<'a>,
+    pub weights: &'a [f64],
+    pub is_centered: bool,
+}
+
+impl Rows<'_> {
+    /// What gives a vector's mean, as a factor of its weighted sum.
+    fn averager(&self) -> f64 {
+        if self.is_centered { sum(self.weights).recip() } else { 0.0 }
+    }
+}
+
 #[derive(Default)]
 pub struct Dual {
-    /// alpha U D^-1 U', in its upper triangle.
+    /// alpha X D^-1 X', in its upper triangle.
     kernel: Array2<f64>,
+    /// alpha (I + U D^-1 U') likewise, and then its factor.
+    system: Array2<f64>,
     /// alpha / D for the working columns that are in the kernel, and else zero.
     shares: Vec<f64>,
 }
 
-/// Turns the state of residual updates into residuals over root weights.
-fn unweight(state: &[f64], roots: &[f64], total_weight: f64, factor: f64, out: &mut [f64]) {
-    let implicit = state[roots.len()] / total_weight;
-    for ((out, value), &root) in out.iter_mut().zip(state).zip(roots) {
-        *out = if root > 0.0 { factor * (value / root - root * implicit) } else { 0.0 };
-    }
-}
-
 impl Dual {
-    /// Follows a working set that kept only these increasing positions.
-    pub fn renumber(&mut self, kept: &[usize]) {
-        let count = |shares: &[f64]| shares.iter().filter(|&&share| share > 0.0).count();
-        let shares: Vec<f64> = kept.iter().map_while(|&j| self.shares.get(j).copied()).collect();
-        // A column that is gone cannot be subtracted.
-        if count(&shares) == count(&self.shares) {
-            self.shares = shares;
-        } else {
-            *self = Self::default();
-        }
+    /// Follows a working set that is about to keep only these increasing positions.
+    pub fn renumber(&mut self, kept: &[usize], rows: Rows, workers: &Workers) -> Result<()> {
+        let is_gone = |&j: &usize| self.shares[j] > 0.0 && kept.binary_search(&j).is_err();
+        let gone: Vec<usize> = (0..self.shares.len()).filter(is_gone).collect();
+        self.add_columns(&gone, -1.0, rows, workers)?;
+        self.shares = kept.iter().map_while(|&j| self.shares.get(j).copied()).collect();
+        Ok(())
     }
 
-    fn follow(
+    fn add_columns(
         &mut self,
-        quadratic: &impl Quadratic,
-        at: &Iterate,
-        alpha: f64,
-        roots: &[f64],
-        total_weight: f64,
+        columns: &[usize],
+        sign: f64,
+        rows: Rows,
         workers: &Workers,
     ) -> Result<()> {
+        for group in columns.chunks(GROUP) {
+            workers.check()?;
+            let mut block = zero_matrix(group.len(), rows.weights.len())?;
+            for (&j, line) in group.iter().zip(block.rows_mut()) {
+                let line = line.into_slice().expect("made contiguous");
+                rows.working.add_column(j, self.shares[j].sqrt(), line);
+                // A row with no weight may hold anything.
+                for (value, &weight) in line.iter_mut().zip(rows.weights) {
+                    *value = if weight > 0.0 { *value } else { 0.0 };
+                }
+            }
+            add_lower_gram(self.kernel.view_mut().reversed_axes(), block.view(), sign);
+        }
+        Ok(())
+    }
+
+    /// Makes the kernel that of the free coefficients.
+    fn follow(&mut self, at: &Iterate, alpha: f64, rows: Rows, workers: &Workers) -> Result<()> {
         if self.kernel.is_empty() {
-            self.kernel = zero_matrix(roots.len(), roots.len())?;
+            let size = rows.weights.len();
+            (self.kernel, self.system) = (zero_matrix(size, size)?, zero_matrix(size, size)?);
         }
         self.shares.resize(at.terms.len(), 0.0);
         let least = LEAST_RIDGE * at.terms.iter().map(|term| term.l2).fold(0.0, f64::max);
-        let mut state = vec![0.0; at.state.len()];
-        for entering in [true, false] {
-            let changes = |&j: &usize| {
-                at.terms[j].is_free(at.coef[j]) == entering && (self.shares[j] == 0.0) == entering
-            };
-            for group in (0..at.terms.len()).filter(changes).collect::<Vec<_>>().chunks(GROUP) {
-                workers.check()?;
-                let mut block = zero_matrix(group.len(), roots.len())?;
-                for (&j, row) in group.iter().zip(block.rows_mut()) {
-                    let ridge = if at.terms[j].l2 > 0.0 { at.terms[j].l2 } else { least };
-                    let share = if entering { alpha / ridge } else { self.shares[j] };
-                    self.shares[j] = if entering { share } else { 0.0 };
-                    state.fill(0.0);
-                    quadratic.shift(&mut state, j, [-1.0]);
-                    unweight(
-                        &state,
-                        roots,
-                        total_weight,
-                        share.sqrt(),
-                        row.into_slice().expect("made contiguous"),
-                    );
-                }
-                add_lower_gram(
-                    self.kernel.view_mut().reversed_axes(),
-                    block.view(),
-                    if entering { 1.0 } else { -1.0 },
-                );
-            }
+        let (entering, leaving): (Vec<usize>, Vec<usize>) = (0..at.terms.len())
+            .filter(|&j| at.terms[j].is_free(at.coef[j]) == (self.shares[j] == 0.0))
+            .partition(|&j| self.shares[j] == 0.0);
+        for &j in &entering {
+            self.shares[j] = alpha / if at.terms[j].l2 > 0.0 { at.terms[j].l2 } else { least };
         }
+        self.add_columns(&entering, 1.0, rows, workers)?;
+        self.add_columns(&leaving, -1.0, rows, workers)?;
+        leaving.iter().for_each(|&j| self.shares[j] = 0.0);
         Ok(())
+    }
+
+    /// With q the kernel's row means and c theirs, centring subtracts q_i + q_k - c.
+    fn write_system(&mut self, alpha: f64, roots: &[f64], rows: Rows) {
+        let (size, weights, averager) = (roots.len(), rows.weights, rows.averager());
+        let kernel = self.kernel.as_slice().expect("made contiguous").chunks(size);
+        let mut means = vec![0.0; size];
+        for (i, line) in kernel.clone().enumerate() {
+            means[i] += averager * dot(&line[i..], &weights[i..]);
+            axpy(&mut means[i + 1..], averager * weights[i], &line[i + 1..]);
+        }
+        let overall = averager * dot(&means, weights);
+        let system = self.system.as_slice_mut().expect("made contiguous").chunks_mut(size);
+        vectorized(
+            #[inline(always)]
+            || {
+                for (i, (out, line)) in system.zip(kernel).enumerate() {
+                    let (level, root) = (means[i] - overall, roots[i]);
+                    let entries = line[i..].iter().zip(&means[i..]).zip(&roots[i..]);
+                    for (out, ((entry, mean), other)) in out[i..].iter_mut().zip(entries) {
+                        *out = (entry - level - mean) * root * other;
+                    }
+                    out[i] += alpha;
+                }
+            },
+        );
     }
 
     /// Does nothing if the L2 part is too weak for the system to be solved.
@@ -105,43 +136,34 @@ impl Dual {
         quadratic: &impl Quadratic,
         at: &mut Iterate,
         alpha: f64,
-        weights: &[f64],
-        total_weight: f64,
+        rows: Rows,
         workers: &Workers,
     ) -> Result<()> {
-        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        self.follow(quadratic, at, alpha, &roots, total_weight, workers)?;
+        self.follow(at, alpha, rows, workers)?;
         let support: Vec<usize> = (0..at.terms.len()).filter(|&j| self.shares[j] > 0.0).collect();
-        let rhs: Vec<f64> = support.iter().map(|&j| at.descents(quadratic, j)[0]).collect();
-
+        let roots: Vec<f64> = rows.weights.iter().map(|weight| weight.sqrt()).collect();
         let mut state = vec![0.0; at.state.len()];
-        support
-            .iter()
-            .zip(&rhs)
-            .for_each(|(&j, rhs)| quadratic.shift(&mut state, j, [-rhs * self.shares[j]]));
-        let mut solution = zero_matrix(1, roots.len())?;
-        unweight(
-            &state,
-            &roots,
-            total_weight,
-            1.0,
-            solution.as_slice_mut().expect("made contiguous"),
-        );
-        let mut system = zero_matrix(roots.len(), roots.len())?;
-        system.assign(&self.kernel);
-        system.diag_mut().iter_mut().for_each(|entry| *entry += alpha);
-        if solve_definite(&mut system, &mut solution).is_err() {
+        let (vector, total) = state.split_at_mut(roots.len());
+        let descent = |&j: &usize| {
+            let [descent] = at.descents(quadratic, j);
+            rows.working.add_column(j, descent * self.shares[j], vector);
+            descent
+        };
+        let rhs: Vec<f64> = support.iter().map(descent).collect();
+
+        let mean = rows.averager() * dot(vector, rows.weights);
+        vector.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - mean) * root);
+        self.write_system(alpha, &roots, rows);
+        if solve_definite(&mut self.system, aview_mut1(vector).insert_axis(Axis(0))).is_err() {
             return Ok(());
         }
-        state
-            .iter_mut()
-            .zip(solution.iter().zip(&roots))
-            .for_each(|(out, (value, root))| *out = value * root);
-        state[roots.len()] = state[..roots.len()].iter().sum();
-        let change = |(&j, rhs): (&usize, &f64)| {
-            (rhs - quadratic.correlations(&state, j)[0]) * self.shares[j] / alpha
-        };
-        let direction: Vec<f64> = support.iter().zip(&rhs).map(change).collect();
+        vector.iter_mut().zip(&roots).for_each(|(value, root)| *value *= root);
+        total[0] = sum(vector);
+        // Going backwards starts with the columns that are still in cache.
+        let mut direction = vec![0.0; support.len()];
+        for ((out, &j), rhs) in direction.iter_mut().zip(&support).zip(&rhs).rev() {
+            *out = (rhs - quadratic.correlations(&state, j)[0]) * self.shares[j] / alpha;
+        }
         if direction.iter().all(|step| step.is_finite()) {
             take_step(quadratic, at, &support, &rhs, &direction)?;
         }

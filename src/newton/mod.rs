@@ -6,6 +6,6 @@ mod factored;
 mod iterative;
 mod line;
 
-pub use dual::Dual;
+pub use dual::{Dual, Rows};
 pub use factored::Factored;
 pub use iterative::iterative_step;

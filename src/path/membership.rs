@@ -6,10 +6,6 @@ use crate::error::Result;
 use crate::penalty::Term;
 use crate::problem::Stage;
 
-/// Dense columns are solved roughly from when they outgrow this number until they first settle.
-/// Before, exact steps cost no more; afterwards, there is a Gram matrix to keep.
-const FEW_COLUMNS: usize = 100;
-
 impl Walk<'_, '_> {
     pub(super) fn is_complete(&self) -> bool {
         self.members.len() >= self.movable
@@ -75,11 +71,8 @@ impl Walk<'_, '_> {
         // Limited growth bounds the work wasted on a bad guess. With no steps left, a point
         // only needs its gap, and so all of its violators.
         let exhausted = failed && self.latest().steps >= self.request.limits.max_iter;
-        let most = if exhausted {
-            usize::MAX
-        } else {
-            (self.latest().nonzero() * 3 / 4).max((n_rows / 8).clamp(32, 512))
-        };
+        let usual = (self.latest().nonzero() * 3 / 4).max((n_rows / 8).clamp(32, 512));
+        let most = if exhausted { usize::MAX } else { usual.max(self.leap(n_rows)) };
         let added = forecast.newcomers(&self.gates, target, most);
         if movable <= 32 || 10 * (size + added.len()) >= 7 * movable && checker.is_tall() {
             return self.widen(&self.columns_where(|term| !term.is_pinned()));
@@ -89,17 +82,13 @@ impl Walk<'_, '_> {
                 || forecast.is_promising(self.members[position], &self.terms[position], target)
         };
         let mut kept: Vec<usize> = (0..size).filter(needed).collect();
+        let is_rough = may_be_rough && self.wants_rough(added.len(), most, checker);
         let is_near_miss = failed && added.len() < most && self.stage != Stage::Rough;
-        if is_near_miss || 100 * (size - kept.len()) < 15 * size {
+        // Dropping a few columns is not worth moving the rest, unless the long solve is next.
+        let is_final = self.stage == Stage::Rough && !is_rough && !checker.is_sparse();
+        if is_near_miss || !is_final && 100 * (size - kept.len()) < 15 * size {
             kept = (0..size).collect();
         }
-        let is_unsettled = added.len() == most || added.len() > 16 + size / 10;
-        // Dense columns also need sweeps that keep up, or wrong terms crowd into the model.
-        let latest = self.latest();
-        let keeps_up = self.stage == Stage::Rough && latest.certificate.relative_violation < 1.0;
-        let suits_sweeps = checker.is_sparse()
-            || 4 * latest.nonzero() < 3 * n_rows
-                && (keeps_up || (size..size + added.len()).contains(&FEW_COLUMNS));
-        self.refocus(&kept, &added, may_be_rough && is_unsettled && suits_sweeps)
+        self.refocus(&kept, &added, is_rough)
     }
 }

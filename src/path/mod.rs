@@ -2,6 +2,7 @@
 
 mod check;
 mod membership;
+mod rough;
 mod route;
 mod screening;
 
@@ -19,7 +20,6 @@ use screening::{Forecast, Gates, entry_alpha};
 
 /// A batch ends before alpha has fallen to this share of its first.
 const BATCH_SPAN: f64 = 0.4;
-const ROUGH_STEPS: usize = 5;
 /// With no check to share, batches only pace the reports of progress.
 const UNCHECKED_BATCH: usize = 32;
 
@@ -158,17 +158,13 @@ impl<'a> Walk<'a, '_> {
     ) -> Result<Attempt> {
         let alphas = self.next_batch(checker.batch_size(self.members.len()), BATCH_SPAN);
         let (target, failed) = (alphas[alphas.len() - 1], last == Attempt::Failed);
-        // After a long jump, a working set that is still changing fast gets only a few sweeps.
-        let max_iter = self.request.limits.max_iter;
-        let rough_limit = ROUGH_STEPS + if failed { self.latest().steps } else { 0 };
-        let is_jump =
-            alphas.len() == 1 && (self.history.len() < 2 || self.history[0].alpha > 2.0 * target);
+        let rough_limit = self.rough_limit(alphas, failed, checker);
         if last != Attempt::WarmStart {
-            let may_be_rough = is_jump && rough_limit < max_iter.min(20 * ROUGH_STEPS);
-            self.screen(forecast, target, failed, may_be_rough, checker)?;
+            self.screen(forecast, target, failed, rough_limit.is_some(), checker)?;
         }
         let is_rough = self.stage == Stage::Rough;
-        let points = self.solve(alphas, if is_rough { rough_limit } else { max_iter })?;
+        let limit = rough_limit.filter(|_| is_rough).unwrap_or(self.request.limits.max_iter);
+        let points = self.solve(alphas, limit)?;
         if self.is_complete() {
             return self.conclude(points, usize::MAX);
         }

@@ -77,6 +77,7 @@ impl<'a, F: Family> Generalized<'a, F> {
                 fit_intercept,
                 size,
                 limits.exact_terms > 0,
+                limits.alphas,
             ),
             response,
             fit_intercept,
@@ -258,7 +259,7 @@ impl<'a, F: Family> Generalized<'a, F> {
         let (latest, earlier) = last_two(history, points);
         let line = latest.extrapolate(earlier, alpha);
         if let [.., a, b, c] = points
-            && !self.subproblem.needs_residuals()
+            && (self.subproblem.is_factored() || self.subproblem.takes_dual_steps())
             && let fraction = (c.alpha - alpha) / (c.alpha - a.alpha)
             && (-0.51..0.0).contains(&fraction)
             && b.alpha - alpha <= 2.0 * (a.alpha - b.alpha)
@@ -305,22 +306,13 @@ impl<F: Family> Problem for Generalized<'_, F> {
         points: &mut [Point],
     ) -> Result<()> {
         self.subproblem.focus(kept, added, stage == Stage::Rough, self.workers)?;
-        let working = self.subproblem.working();
-        let count = kept.len() + added.len();
         self.screened = stage != Stage::Complete;
         if points.iter().any(|point| point.residuals.is_empty()) {
             return self.evaluate(points);
         }
-        let new = working
-            .columns()
-            .part(kept.len()..count)
-            .correlate(self.residuals(points)?.view(), self.workers)?;
-        for (point, new) in points.iter_mut().zip(new.rows()) {
-            point.correlations =
-                kept.iter().map(|&j| point.correlations[j]).chain(new.iter().copied()).collect();
-            if !self.screened && !self.subproblem.needs_residuals() {
-                point.residuals = Vec::new();
-            }
+        self.subproblem.carry_over(kept, points, self.workers)?;
+        if !self.screened && !self.subproblem.needs_residuals() {
+            points.iter_mut().for_each(|point| point.residuals = Vec::new());
         }
         Ok(())
     }

@@ -67,6 +67,7 @@ impl<'a> LeastSquares<'a> {
             fit_intercept,
             1.0,
             limits.exact_terms > 0,
+            limits.alphas,
         );
         Self {
             subproblem,
@@ -203,6 +204,11 @@ impl Problem for LeastSquares<'_> {
             .map(|&j| self.linear[j])
             .chain(added.iter().map(|&j| self.all_linear[j]))
             .collect();
+        if self.subproblem.needs_residuals()
+            && points.iter().all(|point| !point.residuals.is_empty())
+        {
+            return self.subproblem.carry_over(kept, points, self.workers);
+        }
         for point in points.iter_mut() {
             if self.subproblem.needs_residuals() && point.residuals.is_empty() {
                 point.residuals = self.residuals(from_ref(point))?.into_raw_vec_and_offset().0;

@@ -21,6 +21,8 @@ pub struct Limits {
     /// Supports up to this size are solved beyond `tol`.
     pub exact_terms: usize,
     pub max_nonzero: usize,
+    /// How many were asked for.
+    pub alphas: usize,
 }
 
 /// What will become of the solutions on a working set.

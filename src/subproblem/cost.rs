@@ -15,16 +15,23 @@ const LARGEST_GRAM: usize = 10_000;
 /// Beyond this many rows, one factorization of a dual step would keep Ctrl-C waiting.
 const LARGEST_DUAL: usize = 3000;
 
+/// The sweeps that solve independent dense columns to rounding error, where there are fewer than
+/// rows. Each sweep multiplies the error by about (columns / rows)^0.6.
+pub fn sweeps_to_rounding(working: &WorkingSet) -> Option<f64> {
+    let share = working.columns().count() as f64 / working.all().n_rows() as f64;
+    (!working.is_sparse() && share < 1.0).then(|| -37.0 / share.ln())
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Costs {
+    pub columns: usize,
     /// One sweep of residual updates; infinite where they are not possible.
     pub sweep: f64,
     /// Making the Gram matrix and its factor from nothing.
     pub gram_setup: f64,
     /// One alpha of a path with covariance updates.
     pub gram_solve: f64,
-    /// The same two for dual Newton steps, which need an L2 part.
-    pub dual_setup: f64,
+    /// The same with dual Newton steps, which need an L2 part.
     pub dual_solve: f64,
 }
 
@@ -49,8 +56,8 @@ impl Costs {
         let dual_setup = rows * rows * count / 2.0 / PRODUCTS;
         let dual_round = rows.powi(3) / 6.0 / PRODUCTS + 2.0 * rows * rows + 3.0 * sweep;
         Self {
+            columns: columns.count(),
             sweep,
-            dual_setup,
             dual_solve: if count > 1.5 * rows && columns.n_rows() <= LARGEST_DUAL {
                 2.0 * dual_round + RENEWED / 2.0 * dual_setup
             } else {

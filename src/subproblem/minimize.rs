@@ -32,6 +32,13 @@ impl Progress {
     }
 }
 
+/// The steps that sweeps may take.
+pub struct Budget {
+    pub steps: usize,
+    /// Whether another method takes over at the end. If so, hopeless sweeps cut `steps` short.
+    pub has_successor: bool,
+}
+
 /// Sets the state to `linear - G b`, which carries no old rounding error.
 pub fn restate(gram: &Gram, linear: &[f64], coef: &[f64], state: &mut [f64]) {
     let mut support = Vec::with_capacity(coef.len());
@@ -75,15 +82,18 @@ pub fn with_exact_steps(
         let (mut worst, mut support) = (0.0, 0);
         violators.clear();
         for j in 0..at.terms.len() {
-            let (violation, free) =
-                (at.excess(quadratic, j).abs(), at.terms[j].is_free(at.coef[j]));
+            let free = at.terms[j].is_free(at.coef[j]);
+            // The first round takes its Newton step whatever the support's violations are.
+            let violation = if free && steps == 0 { 0.0 } else { at.excess(quadratic, j).abs() };
             worst = larger(worst, violation);
             support += usize::from(free);
             if !free && violation > at.noise {
                 violators.push((j, violation));
             }
         }
-        progress.record(worst);
+        if steps > 0 {
+            progress.record(worst);
+        }
         let patience = if worst < 1e3 * at.noise { 2 } else { 50 + at.terms.len() };
         if steps > 0 && (worst <= slack.max(at.noise) || progress.idle_rounds >= patience) {
             break;
@@ -109,7 +119,7 @@ pub fn with_exact_steps(
 }
 
 /// Sweeps in the given order until violations are down to about `slack`, and returns the steps
-/// taken, at most `budget`. A step is as much work as one sweep of all columns.
+/// taken. A step is as much work as one sweep of all columns.
 ///
 /// Slow convergence often comes from a few nearly equal columns, so after a full sweep the worst
 /// coordinates get sweeps of their own. Where that is not enough, a Newton step follows.
@@ -118,9 +128,10 @@ pub fn with_sweeps<const N: usize>(
     at: &mut Iterate<N>,
     order: &[usize],
     slack: f64,
-    budget: usize,
+    allowed: &mut Budget,
     workers: &Workers,
 ) -> Result<usize> {
+    let (budget, mut milestone) = (allowed.steps, None);
     // A sweep sees violations before it mends them, so those that it leaves are smaller.
     let enough = slack * 1.5;
     let pace = Pace { relaxation: RELAXATION, ignored: 0.4 * slack };
@@ -137,7 +148,16 @@ pub fn with_sweeps<const N: usize>(
         if worst <= enough || worst < 1e3 * at.noise && progress.idle_rounds > 8 {
             break;
         }
-        if worst > recent[0] / 2.0 && steps + 5 < budget {
+        if allowed.has_successor && steps >= 3 {
+            let (then, before) = *milestone.get_or_insert((steps, worst));
+            let rate = (before / worst).ln() / (steps - then) as f64;
+            let distance = (worst / enough.max(at.noise)).ln();
+            if steps >= then + 5 && rate * ((budget - steps) as f64) < distance {
+                allowed.steps = steps;
+                break;
+            }
+        }
+        if worst > 0.7 * recent[0] && steps + 5 < budget {
             let passes = (budget - steps - 4).min(10 + steps);
             steps +=
                 iterative_step(quadratic, at, order, slack.max(at.noise) / 2.0, passes, workers)?;

@@ -16,11 +16,11 @@ use ndarray::s;
 use crate::design::{SparseGram, WorkingSet};
 use crate::error::Result;
 use crate::linalg::{axpy, sum};
-use crate::newton::{Dual, Factored};
+use crate::newton::{Dual, Factored, Rows};
 use crate::parallel::Workers;
 use crate::penalty::Term;
 use crate::quadratic::{Gram, ResidualColumns};
-use cost::Costs;
+use cost::{Costs, sweeps_to_rounding};
 
 /// Rounding error of a correlation, relative to the sizes of the numbers that make it.
 const NOISE: f64 = 64.0 * f64::EPSILON;
@@ -74,12 +74,16 @@ pub struct Subproblem<'a> {
     response_size: f64,
     is_rough: bool,
     costs: Costs,
+    /// How many alphas would share the price of a Gram matrix.
+    alphas: f64,
     /// The sweeps that one alpha is expected to need with residual updates.
     expected_sweeps: f64,
     /// What residual updates have lately cost beyond the price of covariance updates.
     regret: f64,
-    /// Whether the last task had an L2 part; `None` once dual steps have proved too slow.
-    has_ridge: Option<bool>,
+    /// Whether the last task had an L2 part.
+    has_ridge: bool,
+    /// Dual steps that proved too slow get another chance once there are this many columns.
+    fewest_for_dual: usize,
 }
 
 impl<'a> Subproblem<'a> {
@@ -97,9 +101,11 @@ impl<'a> Subproblem<'a> {
             response_size: 1.0,
             is_rough: false,
             costs: Costs::default(),
+            alphas: 1.0,
             expected_sweeps: 0.0,
             regret: 0.0,
-            has_ridge: Some(false),
+            has_ridge: false,
+            fewest_for_dual: 0,
         }
     }
 
@@ -110,6 +116,7 @@ impl<'a> Subproblem<'a> {
         fit_intercept: bool,
         response_size: f64,
         to_rounding: bool,
+        alphas: usize,
     ) -> Self {
         let expected_sweeps = if to_rounding { 60.0 } else { 10.0 };
         let mut this = Self {
@@ -118,6 +125,7 @@ impl<'a> Subproblem<'a> {
             fit_intercept,
             response_size,
             expected_sweeps,
+            alphas: alphas as f64,
             ..Self::from_gram(Gram::default(), 0)
         };
         this.store_weights(weights);
@@ -155,16 +163,19 @@ impl<'a> Subproblem<'a> {
     pub fn reweighting_cost(&self) -> f64 {
         match self.form {
             Form::Gram(..) => self.costs.gram_setup,
-            Form::Residual(..) if self.takes_dual_steps() => self.costs.dual_setup,
             _ => 0.0,
         }
     }
 
-    fn takes_dual_steps(&self) -> bool {
-        self.has_ridge == Some(true)
-            && self.needs_residuals()
+    pub fn takes_dual_steps(&self) -> bool {
+        self.needs_residuals()
             && !self.is_rough
-            && self.costs.dual_solve <= 2.0 * self.expected_sweeps * self.costs.sweep
+            && self.dual_cost() <= 2.0 * self.expected_sweeps * self.costs.sweep
+    }
+
+    fn dual_cost(&self) -> f64 {
+        let is_open = self.has_ridge && self.costs.columns >= self.fewest_for_dual;
+        if is_open { self.costs.dual_solve } else { f64::INFINITY }
     }
 
     pub fn noise(&self, point: &Point) -> f64 {
@@ -179,7 +190,9 @@ impl<'a> Subproblem<'a> {
 
     pub fn reweight(&mut self, weights: Vec<f64>, workers: &Workers) -> Result<()> {
         self.store_weights(weights);
-        self.rebuild(!self.needs_residuals(), workers)
+        let Form::Residual(columns, _) = &mut self.form else { return self.rebuild(true, workers) };
+        (*columns, self.means) = Default::default();
+        self.extend(workers)
     }
 
     /// Keeps the columns at the increasing positions `kept`, then appends the columns `added`.
@@ -192,22 +205,29 @@ impl<'a> Subproblem<'a> {
         workers: &Workers,
     ) -> Result<()> {
         let Some(working) = self.working.as_mut().filter(|_| !self.is_whole) else { return Ok(()) };
+        if let Form::Residual(_, dual) = &mut self.form {
+            let rows = Rows { working, weights: &self.weights, is_centered: self.fit_intercept };
+            dual.renumber(kept, rows, workers)?;
+        }
         working.change(kept, added, workers)?;
         let was_rough = std::mem::replace(&mut self.is_rough, is_rough);
         self.costs = Costs::new(working, is_rough);
         let select = |values: &[f64]| kept.iter().map(|&position| values[position]).collect();
         self.means = select(&self.means);
-        let Costs { sweep, gram_solve, dual_solve, .. } = self.costs;
-        let dual_solve = if self.has_ridge == Some(true) { dual_solve } else { f64::INFINITY };
+        let Costs { sweep, gram_setup, gram_solve, .. } = self.costs;
+        // After rough rounds there is no Gram matrix yet, and a few alphas may not repay one.
+        let sweeps = sweeps_to_rounding(working).unwrap_or(self.expected_sweeps);
+        let is_dear = was_rough && gram_setup > self.alphas * sweeps * sweep;
         let with_gram = match self.form {
             Form::Residual(..) if !was_rough => sweep == f64::INFINITY,
             _ => {
                 gram_solve <= 2.0 * self.expected_sweeps * sweep
-                    && gram_solve <= dual_solve
+                    && gram_solve <= self.dual_cost()
                     && gram_solve.is_finite()
+                    && !is_dear
             }
         };
-        if !with_gram {
+        if let Some(working) = self.working.as_mut().filter(|_| !with_gram) {
             working.prepare_sweeps()?;
         }
         match &mut self.form {
@@ -215,8 +235,7 @@ impl<'a> Subproblem<'a> {
                 gram.retain(kept);
                 newton.renumber(kept);
             }
-            Form::Residual(columns, dual) if !with_gram => {
-                dual.renumber(kept);
+            Form::Residual(columns, _) if !with_gram => {
                 *columns = ResidualColumns {
                     means: select(&columns.means),
                     curvatures: select(&columns.curvatures),

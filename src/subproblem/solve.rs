@@ -32,14 +32,24 @@ impl Subproblem<'_> {
                     axpy(&mut point.correlations, level, &columns.means);
                 }
             }
-            Form::Residual(..) => {
-                let residuals =
-                    stack(points.iter().map(|point| &point.residuals[..]), self.weights.len())?;
-                let correlations = self.working().columns().correlate(residuals.view(), workers)?;
-                for (point, line) in points.iter_mut().zip(correlations.rows()) {
-                    point.correlations = line.to_vec();
-                }
-            }
+            Form::Residual(..) => self.carry_over(&[], points, workers)?,
+        }
+        Ok(())
+    }
+
+    /// Follows `focus` with the correlations of points that have residuals: only the new are made.
+    pub fn carry_over(
+        &self,
+        kept: &[usize],
+        points: &mut [Point],
+        workers: &Workers,
+    ) -> Result<()> {
+        let columns = self.working().columns();
+        let residuals = stack(points.iter().map(|point| &point.residuals[..]), columns.n_rows())?;
+        let new = columns.part(kept.len()..columns.count()).correlate(residuals.view(), workers)?;
+        for (point, new) in points.iter_mut().zip(new.rows()) {
+            point.correlations =
+                kept.iter().map(|&j| point.correlations[j]).chain(new.iter().copied()).collect();
         }
         Ok(())
     }
@@ -47,7 +57,7 @@ impl Subproblem<'_> {
     /// Moves the point to the minimum of the penalized quadratic that has its gradient.
     /// Afterwards its residuals, if the form has any, are current.
     pub fn minimize(&mut self, point: &mut Point, mut task: Task, workers: &Workers) -> Result<()> {
-        self.has_ridge = self.has_ridge.map(|_| task.terms.iter().any(|term| term.l2 > 0.0));
+        self.has_ridge = task.terms.iter().any(|term| term.l2 > 0.0);
         point.intercept +=
             dot(&self.means, &point.coef) + point.intercept_correlation / self.total_weight;
         axpy(&mut point.correlations, -take(&mut point.intercept_correlation), &self.means);

@@ -3,14 +3,14 @@
 use std::mem::take;
 
 use super::cost::Costs;
-use super::minimize::{restore_signs, with_exact_steps, with_sweeps};
+use super::minimize::{Budget, restore_signs, with_exact_steps, with_sweeps};
 use super::{Form, Point, Subproblem, Task};
 use crate::descent::Iterate;
 use crate::design::{Layout, Sweepable};
 use crate::error::Result;
 use crate::linalg::{each, interleave, sum};
 use crate::memory::Aligned;
-use crate::newton::Dual;
+use crate::newton::{Dual, Rows};
 use crate::parallel::Workers;
 use crate::quadratic::Residual;
 
@@ -44,7 +44,8 @@ impl Subproblem<'_> {
         let affordable = ((price - self.regret) / step_cost).max(1.0) as usize;
         let budget = task.max_iter.saturating_sub(points[0].steps);
 
-        let allowed = budget.min(affordable);
+        let allowed =
+            &mut Budget { steps: budget.min(affordable), has_successor: affordable < budget };
         let mut dual = is_dual.then(|| take(self.dual()));
         let newton = dual.as_mut();
         let steps = match (&self.form, self.working().layout()) {
@@ -63,12 +64,14 @@ impl Subproblem<'_> {
         }
 
         self.regret = (self.regret + steps as f64 * step_cost - count * gram_solve).max(0.0);
-        if steps < allowed || steps >= budget {
+        if steps < allowed.steps || steps >= budget {
             return Ok(());
         }
         self.expected_sweeps =
             self.expected_sweeps.max(2.0 * steps as f64 / count).max(gram_solve / sweep);
-        self.has_ridge = self.has_ridge.filter(|_| !is_dual);
+        if is_dual {
+            self.fewest_for_dual = self.costs.columns * 4 / 3;
+        }
         self.regret = 0.0;
         self.restate(task.linear.unwrap_or_default(), points, workers)?;
         self.rebuild(true, workers)
@@ -85,7 +88,7 @@ impl Subproblem<'_> {
         dual: Option<&mut Dual>,
         points: &mut [Point],
         task: Task,
-        budget: usize,
+        budget: &mut Budget,
         workers: &Workers,
     ) -> Result<usize> {
         if let [point] = points {
@@ -103,17 +106,25 @@ impl Subproblem<'_> {
         dual: Option<&mut Dual>,
         point: &mut Point,
         task: Task,
-        budget: usize,
+        budget: &mut Budget,
         workers: &Workers,
     ) -> Result<usize> {
         let alpha = point.alpha;
+        let rows = Rows {
+            working: self.working(),
+            weights: &self.weights,
+            is_centered: self.fit_intercept,
+        };
         self.update(stored, std::slice::from_mut(point), task, |quadratic, at| match dual {
             None => with_sweeps(quadratic, at, &stored.order(), task.slack, budget, workers),
-            Some(dual) => {
-                with_exact_steps(quadratic, at, task.exact_slack(), budget, workers, |at, _| {
-                    dual.step(quadratic, at, alpha, &self.weights, self.total_weight, workers)
-                })
-            }
+            Some(dual) => with_exact_steps(
+                quadratic,
+                at,
+                task.exact_slack(),
+                budget.steps,
+                workers,
+                |at, _| dual.step(quadratic, at, alpha, rows, workers),
+            ),
         })
     }
 

@@ -1,0 +1,59 @@
+//! Rough rounds. After a long jump in alpha the working set changes fast, so until it settles each
+//! round gets only a few sweeps.
+
+use super::{Checker, Walk};
+use crate::problem::Stage;
+
+const LEAST_SWEEPS: usize = 5;
+const MOST_SWEEPS: usize = 12;
+/// The sweeps of all rounds together.
+const MOST_STEPS: usize = 150;
+/// Dense columns are solved roughly from when they outgrow this number until they first settle.
+/// Before, exact steps cost no more; afterwards, there is a Gram matrix to keep.
+const FEW_COLUMNS: usize = 100;
+/// Violations over this share of alpha can hide a column that belongs in the model.
+const HIDING: f64 = 0.02;
+
+impl Walk<'_, '_> {
+    /// The steps that a point may have after a rough round, if these alphas can take one.
+    pub(super) fn rough_limit(
+        &self,
+        alphas: &[f64],
+        failed: bool,
+        checker: &Checker,
+    ) -> Option<usize> {
+        let &[alpha] = alphas else { return None };
+        // Dense sweeps may cost as much as the check that follows them.
+        let size = self.members.len() + checker.columns.n_rows() / 8 + 1;
+        let affordable = if checker.is_sparse() { 0 } else { checker.columns.count() / size };
+        let spent = if failed { self.latest().steps } else { 0 };
+        let limit = spent + affordable.clamp(LEAST_SWEEPS, MOST_SWEEPS);
+        let is_jump = self.history.len() < 2 || self.history[0].alpha > 2.0 * alpha;
+        (is_jump && limit < self.request.limits.max_iter.min(MOST_STEPS)).then_some(limit)
+    }
+
+    /// How many columns to take at once after a round in which nearly every guess was right.
+    pub(super) fn leap(&self, n_rows: usize) -> usize {
+        let (size, nonzero) = (self.members.len(), self.latest().nonzero());
+        if self.stage == Stage::Rough && 10 * nonzero > 9 * size {
+            (3 * nonzero).min((3 * n_rows / 4).saturating_sub(size))
+        } else {
+            0
+        }
+    }
+
+    /// Whether a round with `added` new columns, of the `most` allowed, should be rough.
+    pub(super) fn wants_rough(&self, added: usize, most: usize, checker: &Checker) -> bool {
+        let (size, latest) = (self.members.len(), self.latest());
+        let violation =
+            (self.stage == Stage::Rough).then_some(latest.certificate.relative_violation);
+        let is_unsettled =
+            added == most || added > 16 + size / 10 || added > 0 && violation > Some(HIDING);
+        // Dense columns also need sweeps that keep up, or wrong terms crowd into the model.
+        let keeps_up = violation.is_some_and(|violation| violation < 1.0);
+        let suits_sweeps = checker.is_sparse()
+            || 4 * latest.nonzero() < 3 * checker.columns.n_rows()
+                && (keeps_up || (size..size + added).contains(&FEW_COLUMNS));
+        is_unsettled && suits_sweeps
+    }
+}
