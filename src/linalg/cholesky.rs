@@ -7,8 +7,9 @@ use super::vector::{add_several, dot_four, dot_with, each};
 use crate::error::Result;
 use crate::memory::reserve;
 
-/// Right-hand sides that share one reading of the factor.
-pub const PANEL: usize = 8;
+/// Right-hand sides that share one reading of the factor: a few, or enough to hide that reading.
+pub const NARROW_PANEL: usize = 8;
+pub const WIDE_PANEL: usize = 24;
 
 #[derive(Default)]
 pub struct Cholesky {
@@ -102,9 +103,9 @@ impl Cholesky {
         forward(self, x, solved);
     }
 
-    /// Solves L X = B in place, for `PANEL` right-hand sides.
-    pub fn forward_panel(&self, panel: &mut [[f64; PANEL]]) {
-        forward_panel(self, panel);
+    /// Solves L X = B in place, for a row-major panel of either width.
+    pub fn forward_panel(&self, panel: &mut [f64], width: usize) {
+        forward_panel(self, panel, width);
     }
 
     /// Solves L' x = b in place.
@@ -173,22 +174,28 @@ fn backward_with<'a, S: Simd>(simd: S, factor: &'a Cholesky, x: &'a mut [f64]) {
 
 #[pulp::with_simd(forward_panel = arch())]
 #[inline(always)]
-fn forward_panel_with<'a, S: Simd>(simd: S, factor: &'a Cholesky, panel: &'a mut [[f64; PANEL]]) {
-    // Eight vectors of sums keep the multipliers busy.
-    if S::F64_LANES == PANEL {
-        forward_panel_by::<S, 8>(simd, factor, panel);
-    } else {
-        forward_panel_by::<S, 4>(simd, factor, panel);
+fn forward_panel_with<'a, S: Simd>(
+    simd: S,
+    factor: &'a Cholesky,
+    panel: &'a mut [f64],
+    width: usize,
+) {
+    // As many sums as the registers hold.
+    match (width == WIDE_PANEL, S::F64_LANES) {
+        (true, 8) => forward_blocks::<S, WIDE_PANEL, 8, 3>(simd, factor, panel),
+        (true, _) => forward_blocks::<S, WIDE_PANEL, 4, 3>(simd, factor, panel),
+        (false, 8) => forward_blocks::<S, NARROW_PANEL, 8, 1>(simd, factor, panel),
+        (false, _) => forward_blocks::<S, NARROW_PANEL, 4, 2>(simd, factor, panel),
     }
 }
 
 #[inline(always)]
-fn forward_panel_by<S: Simd, const ROWS: usize>(
+fn forward_blocks<S: Simd, const WIDTH: usize, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     factor: &Cholesky,
-    panel: &mut [[f64; PANEL]],
+    panel: &mut [f64],
 ) {
-    let width = PANEL / S::F64_LANES;
+    let panel = panel.as_chunks_mut::<WIDTH>().0;
     for first in (0..panel.len()).step_by(ROWS) {
         let (known, rest) = panel.split_at_mut(first);
         let count = rest.len().min(ROWS);
@@ -197,19 +204,21 @@ fn forward_panel_by<S: Simd, const ROWS: usize>(
         for (r, row) in rows.iter_mut().enumerate() {
             *row = &factor.row(first + r.min(count - 1))[..first];
         }
-        let mut sums = [[simd.splat_f64s(0.0); PANEL]; ROWS];
-        for column in 0..first {
-            let solved = S::as_simd_f64s(&known[column]).0;
-            for r in 0..ROWS {
-                let entry = simd.splat_f64s(rows[r][column]);
-                for v in 0..width {
-                    sums[r][v] = simd.mul_add_e_f64s(entry, solved[v], sums[r][v]);
+        let mut totals = [[0.0; WIDTH]; ROWS];
+        for part in (0..WIDTH / S::F64_LANES).step_by(VECTORS) {
+            let mut sums = [[simd.splat_f64s(0.0); VECTORS]; ROWS];
+            for column in 0..first {
+                let solved = &S::as_simd_f64s(&known[column]).0[part..part + VECTORS];
+                for r in 0..ROWS {
+                    let entry = simd.splat_f64s(rows[r][column]);
+                    for v in 0..VECTORS {
+                        sums[r][v] = simd.mul_add_e_f64s(entry, solved[v], sums[r][v]);
+                    }
                 }
             }
-        }
-        let mut totals = [[0.0; PANEL]; ROWS];
-        for r in 0..ROWS {
-            S::as_mut_simd_f64s(&mut totals[r]).0.copy_from_slice(&sums[r][..width]);
+            for (total, sums) in totals.iter_mut().zip(sums) {
+                S::as_mut_simd_f64s(total).0[part..part + VECTORS].copy_from_slice(&sums);
+            }
         }
         for r in 0..count {
             for (c, entry) in factor.row(first + r)[first..].iter().enumerate() {
@@ -259,11 +268,17 @@ mod tests {
     #[test]
     fn a_panel_equals_single_solves() {
         let factor = factor_of(&(0..14).collect::<Vec<_>>());
-        let mut panel: Vec<[f64; PANEL]> =
-            (0..14).map(|i| std::array::from_fn(|lane| ((i * lane) % 5) as f64)).collect();
-        let mut single: Vec<f64> = panel.iter().map(|row| row[3]).collect();
-        factor.forward(&mut single, 0);
-        factor.forward_panel(&mut panel);
-        assert!(panel.iter().zip(&single).all(|(row, x)| (row[3] - x).abs() < 1e-12));
+        for width in [NARROW_PANEL, WIDE_PANEL] {
+            let given: Vec<f64> = (0..14 * width).map(|k| (k * k % 11) as f64).collect();
+            let mut panel = given.clone();
+            factor.forward_panel(&mut panel, width);
+            for lane in 0..width {
+                let mut single: Vec<f64> = given.chunks(width).map(|row| row[lane]).collect();
+                factor.forward(&mut single, 0);
+                assert!(
+                    panel.chunks(width).zip(&single).all(|(row, x)| (row[lane] - x).abs() < 1e-12)
+                );
+            }
+        }
     }
 }

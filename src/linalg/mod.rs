@@ -9,7 +9,7 @@ mod spectral;
 mod unpacked;
 mod vector;
 
-pub use cholesky::{Cholesky, PANEL};
+pub use cholesky::{Cholesky, NARROW_PANEL, WIDE_PANEL};
 pub use dispatch::{kernel_set, vectorized};
 pub use exponential::{exp, ln_1p_unit};
 pub use product::{add_lower_gram, add_product, mirror_lower};

@@ -4,7 +4,8 @@ use super::conjugate::conjugate_gradients;
 use super::line::{Obstacle, clipped, first_obstacle};
 use crate::descent::Iterate;
 use crate::error::Result;
-use crate::linalg::{Cholesky, PANEL, dot, max_abs};
+use crate::linalg::{Cholesky, NARROW_PANEL, WIDE_PANEL, dot, max_abs};
+use crate::memory::Aligned;
 use crate::parallel::Workers;
 use crate::penalty::Term;
 use crate::quadratic::{Gram, Quadratic};
@@ -130,24 +131,26 @@ impl Factored {
         newcomers: &[usize],
         workers: &Workers,
     ) -> Result<Vec<usize>> {
-        let (mut dependent, mut panel, mut row) = (Vec::new(), Vec::new(), Vec::new());
-        for group in newcomers.chunks(PANEL) {
+        let (mut dependent, mut row) = (Vec::new(), Vec::new());
+        let is_many =
+            newcomers.len() > 2 * NARROW_PANEL && self.members.len() + newcomers.len() > 200;
+        let width = if is_many { WIDE_PANEL } else { NARROW_PANEL };
+        let largest = if newcomers.len() > 1 { self.members.len() + newcomers.len() } else { 0 };
+        let mut storage = Aligned::zeros(largest * width)?;
+        for group in newcomers.chunks(width) {
             workers.check()?;
-            panel.clear();
-            if group.len() > 1 {
-                panel.resize(self.members.len(), [0.0; PANEL]);
-                for (lane, &j) in group.iter().enumerate() {
-                    let products = gram.row(j);
-                    panel
-                        .iter_mut()
-                        .zip(&self.members)
-                        .for_each(|(lanes, &member)| lanes[lane] = products[member]);
-                }
-                self.factor.forward_panel(&mut panel);
+            let width = if group.len() > NARROW_PANEL { WIDE_PANEL } else { NARROW_PANEL };
+            let panel =
+                &mut storage[..if group.len() > 1 { self.members.len() * width } else { 0 }];
+            let lines: Vec<&[f64]> = group.iter().map(|&j| gram.row(j)).collect();
+            for (lanes, &member) in panel.chunks_exact_mut(width).zip(&self.members) {
+                lanes.fill(0.0);
+                lanes.iter_mut().zip(&lines).for_each(|(lane, products)| *lane = products[member]);
             }
+            self.factor.forward_panel(panel, width);
             for (lane, &j) in group.iter().enumerate() {
                 row.clear();
-                row.extend(panel.iter().map(|lanes| lanes[lane]));
+                row.extend(panel.chunks_exact(width).map(|lanes| lanes[lane]));
                 match self.eliminate(gram, &terms[j], j, &mut row) {
                     (pivot, floor) if pivot > floor => self.push(&terms[j], j, &row, pivot)?,
                     _ => dependent.push(j),
