@@ -208,7 +208,7 @@ pub fn solve_path<'py>(
     let path = runner.run(py, |workers| solve(source, linear, penalty, request, workers))?;
     let floats = |values: Vec<f64>| values.into_pyarray(py);
     let integers = |values: Vec<i64>| -> Bound<PyArray1<i64>> { values.into_pyarray(py) };
-    let rows = (integers(path.ends), integers(path.columns), floats(path.values));
+    let rows = (integers(path.starts), integers(path.columns), floats(path.values));
     (
         path.first_alpha,
         rows,

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, aview1, s};
 
 use super::dense::{TASK, TILE};
 use super::sparse::{Entries, Filled, sparse_dot};
-use super::{Columns, Design, Pick, Sparse};
+use super::summary::dense_sums;
+use super::{Columns, Dense, Design, Pick, Sparse};
 use crate::error::Result;
 use crate::linalg::{add_product, each, interleave, sum, vectorized};
 use crate::memory::{Aligned, zero_matrix};
@@ -132,6 +133,15 @@ impl Columns<'_> {
 
     /// Z' r for each r in `vectors`, as vectors x columns.
     pub fn correlate(&self, vectors: ArrayView2<f64>, workers: &Workers) -> Result<Array2<f64>> {
+        if let (Design::Dense(Dense::F64(_)), Pick::Span { .. }) = (self.design, self.pick)
+            && let (1, Some(vector)) = (vectors.nrows(), vectors.as_slice())
+            && let (Some(center), Some(factor)) = (self.center, self.factor)
+        {
+            // One vector does not repay a centred copy of each tile.
+            let raw = Self { center: None, factor: None, ..*self };
+            let sums = dense_sums(raw, &self.pick.gather(center), vector, vector, workers)?;
+            return Ok(&sums.slice(s![..1, ..]) * &aview1(&self.pick.gather(factor)));
+        }
         let Design::Sparse(sparse) = self.design else {
             return self.reduce_tiles(
                 vectors.nrows(),

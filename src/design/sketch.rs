@@ -80,18 +80,21 @@ impl Strip<'_> {
         let (origin, per_step, errors) =
             (&self.origin[..width], &self.per_step[..width], &mut self.squared_errors[..width]);
         if tile.row(0).as_slice().is_none() {
+            let (mut losses, mut codes) = ([0.0; COLUMN_RUN], [0; COLUMN_RUN]);
             for (j, column) in tile.columns().into_iter().enumerate() {
-                let mut losses = [0.0; COLUMN_RUN];
-                let mut codes = [0; COLUMN_RUN];
-                for ((value, code), loss) in column
-                    .as_slice()
-                    .expect("tiles are contiguous one way")
-                    .iter()
-                    .zip(&mut codes)
-                    .zip(&mut losses)
+                let column = column.as_slice().expect("tiles are contiguous one way");
+                let ahead = column.as_ptr().wrapping_offset(2 * tile.strides()[1]);
+                let runs = codes.chunks_mut(64).zip(losses.chunks_mut(64));
+                for (first, (values, (codes, losses))) in
+                    (0..).step_by(64).zip(column.chunks(64).zip(runs))
                 {
-                    let encoded = encode((value - origin[j]) * per_step[j]);
-                    (*code, *loss) = (encoded.0 as u8, encoded.1);
+                    (first..first + values.len())
+                        .step_by(WIDEST)
+                        .for_each(|k| prefetch(ahead.wrapping_add(k)));
+                    for ((value, code), loss) in values.iter().zip(codes).zip(losses) {
+                        let encoded = encode((value - origin[j]) * per_step[j]);
+                        (*code, *loss) = (encoded.0 as u8, encoded.1);
+                    }
                 }
                 errors[j] += sum(&losses[..height]);
                 let lines = &mut self.panels[j / WIDTH * self.depth + first_row / 2..]

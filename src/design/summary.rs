@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 use super::sparse::Filled;
 use super::{Columns, Design, Pick, Sparse};
 use crate::error::Result;
-use crate::linalg::{WIDEST, each, larger, run_at, vectorized};
+use crate::linalg::{WIDEST, each, larger, run_at, sums_about, vectorized};
 use crate::memory::{prefetch, zero_matrix};
 use crate::parallel::Workers;
 
@@ -46,19 +46,9 @@ fn join(a: Sums, b: Sums) -> Sums {
 
 #[inline(always)]
 fn column_sums(column: &[f64], origin: f64, weights: &[f64], target: &[f64]) -> Sums {
-    let (blocks, rest) = column.as_chunks::<8>();
-    let mut lanes = [[0.0; 8]; 4];
-    for ((d, w), t) in blocks.iter().zip(weights.as_chunks::<8>().0).zip(target.as_chunks::<8>().0)
-    {
-        for i in 0..8 {
-            let sums = [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]];
-            [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]] =
-                accumulate(sums, d[i] - origin, w[i], t[i]);
-        }
-    }
-    let sums = (0..8)
-        .fold([0.0; 4], |sums, i| join(sums, [lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]]));
-    (column.len() - rest.len()..column.len())
+    let whole = column.len() / WIDEST * WIDEST;
+    let sums = sums_about(&column[..whole], origin, weights, target);
+    (whole..column.len())
         .fold(sums, |sums, i| accumulate(sums, column[i] - origin, weights[i], target[i]))
 }
 
@@ -176,7 +166,12 @@ impl Summary {
     /// `weights` sum to 1.
     pub fn new(design: Design, weights: &[f64], target: &[f64], workers: &Workers) -> Result<Self> {
         let (origin, sums) = match design {
-            Design::Dense(_) => dense_sums(Columns::raw(design), weights, target, workers)?,
+            Design::Dense(_) => {
+                let columns = Columns::raw(design);
+                let origin = columns.origins((0..columns.n_rows()).into(), weights)?;
+                let sums = dense_sums(columns, &origin, weights, target, workers)?;
+                (origin, sums)
+            }
             Design::Sparse(sparse) => sparse_sums(sparse, weights, target, workers)?,
         };
         let target_mean = crate::linalg::dot(weights, target);
@@ -200,14 +195,15 @@ impl Summary {
     }
 }
 
-fn dense_sums(
+/// The `Sums` of each column, as four rows.
+pub(super) fn dense_sums(
     columns: Columns,
+    origin: &[f64],
     weights: &[f64],
     target: &[f64],
     workers: &Workers,
-) -> Result<(Vec<f64>, Array2<f64>)> {
-    let origin = columns.origins((0..columns.n_rows()).into(), weights)?;
-    let sums = columns.reduce_tiles(
+) -> Result<Array2<f64>> {
+    columns.reduce_tiles(
         4,
         workers,
         |tile, rows, first, out| {
@@ -222,8 +218,7 @@ fn dense_sums(
             sums += &part.slice(s![..3, ..]);
             reach.zip_mut_with(&part.slice(s![3.., ..]), |most, &other| *most = most.max(other));
         },
-    )?;
-    Ok((origin, sums))
+    )
 }
 
 fn sparse_sums(

@@ -16,5 +16,6 @@ pub use product::{add_lower_gram, add_product, mirror_lower};
 pub use spectral::{eigen, left_singular, solve_definite};
 pub use unpacked::WIDEST;
 pub use vector::{
-    add_rows, axpy, axpy_ahead, dot, each, interleave, larger, max_abs, run_at, sum, weighted_sums,
+    add_rows, axpy, axpy_ahead, dot, each, interleave, larger, max_abs, run_at, sum, sums_about,
+    weighted_sums,
 };

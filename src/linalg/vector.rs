@@ -187,6 +187,40 @@ pub fn add_rows_with<'a, S: Simd>(
     }
 }
 
+/// With d = x - origin: the sums of w d, w d^2 and w d t, and the largest |d| where w > 0.
+/// Only whole vectors of `x` are read. Plain loops for this compile to scalar code.
+#[pulp::with_simd(sums_about = arch())]
+#[inline(always)]
+pub fn sums_about_with<'a, S: Simd>(
+    simd: S,
+    x: &'a [f64],
+    origin: f64,
+    w: &'a [f64],
+    t: &'a [f64],
+) -> [f64; 4] {
+    const AHEAD: usize = 8192;
+    let (zero, origin) = (simd.splat_f64s(0.0), simd.splat_f64s(origin));
+    let [mut first, mut second, mut cross, mut reach] = [zero; 4];
+    for ((x, &w), &t) in
+        S::as_simd_f64s(x).0.iter().zip(S::as_simd_f64s(w).0).zip(S::as_simd_f64s(t).0)
+    {
+        prefetch(std::ptr::from_ref(x).wrapping_byte_add(AHEAD));
+        let d = simd.sub_f64s(*x, origin);
+        let weighted = simd.mul_f64s(w, d);
+        first = simd.add_f64s(first, weighted);
+        second = simd.mul_add_e_f64s(weighted, d, second);
+        cross = simd.mul_add_e_f64s(weighted, t, cross);
+        let distance = simd.select_f64s(simd.greater_than_f64s(w, zero), simd.abs_f64s(d), zero);
+        reach = simd.max_f64s(distance, reach);
+    }
+    [
+        simd.reduce_sum_f64s(first),
+        simd.reduce_sum_f64s(second),
+        simd.reduce_sum_f64s(cross),
+        simd.reduce_max_f64s(reach),
+    ]
+}
+
 /// Reduces in sixteen independent lanes, so that the compiler may use vectors.
 #[inline(always)]
 fn reduce(values: &[f64], combine: impl Fn(f64, f64) -> f64) -> f64 {

@@ -250,7 +250,7 @@ impl Factored {
     }
 
     /// Minimizes over the nonzero coefficients, dropping those that reach zero or a bound.
-    /// Unless the support is `settled`, an iterative solve stops after a few digits.
+    /// Unless the support is `settled`, an iterative solve stops after a digit or two.
     /// The state is left behind: the changes that it still needs are returned.
     pub fn step(
         &mut self,
@@ -273,7 +273,7 @@ impl Factored {
             self.members.iter().map(|&j| (j, at.coef[j])).collect();
         let mut rhs: Vec<f64> = self.members.iter().map(|&j| at.descents(gram, j)[0]).collect();
         loop {
-            let goal = if settled { at.noise / 4.0 } else { 1e-3 * max_abs(&rhs) };
+            let goal = if settled { at.noise / 4.0 } else { 0.03 * max_abs(&rhs) };
             let direction = self.solve(terms, &rhs, goal)?;
             // A step whose curvature is lost in rounding may go anywhere. The next one is damped.
             if dot(&direction, &rhs) < DEPENDENT * squared_length(gram, &self.members, &direction) {

@@ -38,7 +38,7 @@ pub struct Request<'a> {
 pub struct Path {
     /// The largest alpha at which a term with an L1 part is about to enter.
     pub first_alpha: f64,
-    pub ends: Vec<i64>,
+    pub starts: Vec<i64>,
     pub columns: Vec<i64>,
     pub values: Vec<f64>,
     /// The linear predictor at the centre of the columns.
@@ -107,7 +107,7 @@ pub fn fit_path<'a>(
         stage: Stage::Screened,
         null_loss: null.loss,
         history: vec![null],
-        path: Path::default(),
+        path: Path { starts: vec![0], ..Path::default() },
     };
     let mut forecast = walk.begin(checker.as_ref())?;
     if walk.route.is_empty() {
@@ -276,7 +276,7 @@ impl<'a> Walk<'a, '_> {
 
     fn accept(&mut self, point: &Point) -> Result<()> {
         let Some(&alpha) = self.route.split_off_first() else { return Ok(()) };
-        if alpha != self.request.alphas[self.path.ends.len()] {
+        if alpha != self.request.alphas[self.path.levels.len()] {
             return Ok(());
         }
         let nonzero = point.nonzero();
@@ -298,7 +298,7 @@ impl<'a> Walk<'a, '_> {
         }
         let explained =
             if self.null_loss > 0.0 { (1.0 - point.loss / self.null_loss).min(1.0) } else { 0.0 };
-        path.ends.push(path.values.len() as i64);
+        path.starts.push(path.values.len() as i64);
         path.levels.push(point.intercept * self.penalty.response_scale);
         path.gaps.push(point.certificate.gap);
         path.steps.push(point.steps as i64);
@@ -306,7 +306,7 @@ impl<'a> Walk<'a, '_> {
         if explained >= self.request.max_explained {
             self.route = &[];
         }
-        self.workers.report(path.ends.len());
+        self.workers.report(path.levels.len());
         Ok(())
     }
 }

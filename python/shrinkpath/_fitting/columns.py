@@ -58,7 +58,7 @@ def check_range(deviation: Floats, schema: Schema, matrix: Matrix | None) -> Non
 
 def inverse(values: Floats) -> Floats:
     """1 / values, or 0 where a value is 0."""
-    return np.divide(1.0, values, out=np.zeros_like(values), where=values != 0)
+    return np.divide(1.0, values, out=np.zeros(values.shape), where=values != 0)
 
 
 class Standardization(NamedTuple):

@@ -47,7 +47,7 @@ def _alphas(alphas: Any) -> int | Floats:
         raise TypeError(f"alphas must be a count or numbers, not {alphas!r}")
     if values.ndim > 1 or values.size == 0:
         raise ValueError(f"alphas must be a flat list of numbers, not one of shape {values.shape}")
-    ordered: Floats = np.sort(values.astype(np.float64), axis=None)[::-1].copy()
+    ordered: Floats = np.sort(values, axis=None)[::-1].astype(np.float64, order="C")
     for extreme in (ordered[0], ordered[-1]):
         if not 0 <= extreme < math.inf:
             raise ValueError(f"alphas must be finite and not negative, but one alpha is {extreme}")

@@ -52,9 +52,9 @@ def ridge_solver(
 def _compress(coefs: Floats) -> SparseRows:
     columns = np.tile(np.arange(coefs.shape[1]), (len(coefs), 1))
     if coefs.all():
-        return np.arange(1, len(coefs) + 1) * coefs.shape[1], columns.ravel(), coefs.ravel()
+        return np.arange(len(coefs) + 1) * coefs.shape[1], columns.ravel(), coefs.ravel()
     nonzero = coefs != 0
-    return np.cumsum(nonzero.sum(axis=1)), columns[nonzero], coefs[nonzero]
+    return np.cumsum([0, *nonzero.sum(axis=1)]), columns[nonzero], coefs[nonzero]
 
 
 def ridge_paths(

@@ -16,7 +16,7 @@ from .options import Options
 
 # Codes, origin, step and error: see `src/design/sketch.rs`.
 Sketch: TypeAlias = tuple[NDArray[np.uint16], Floats, Floats, Floats]
-# The end of each row, then the columns and values.
+# The start of each row and the end of the last, then the columns and values.
 SparseRows: TypeAlias = tuple[NDArray[np.int64], NDArray[np.int64], Floats]
 
 # An automatic path of a family other than the Gaussian ends at this share of deviance explained.
@@ -134,8 +134,7 @@ class Problem(NamedTuple):
         stop_reason: str | None,
     ) -> Solutions:
         """Adds intercepts to what a solver found. `times` multiplies the rows by a vector."""
-        (ends, columns, values), (levels, gaps, steps, explained) = rows, found
-        starts = np.concatenate(([0], ends))
+        (starts, columns, values), (levels, gaps, steps, explained) = rows, found
         with np.errstate(over="ignore", invalid="ignore"):
             levels = levels + self.response_center
             if self.center_error is not None:
@@ -151,9 +150,9 @@ class Problem(NamedTuple):
 
 
 def _times(rows: SparseRows, per_column: Floats) -> Floats:
-    ends, columns, values = rows
-    starts, totals = np.concatenate(([0], ends))[:-1], np.zeros(len(ends))
-    filled = starts < ends
+    bounds, columns, values = rows
+    starts, totals = bounds[:-1], np.zeros(len(bounds) - 1)
+    filled = starts < bounds[1:]
     totals[filled] = np.add.reduceat(per_column[columns] * values, starts[filled])
     return totals
 
