@@ -103,6 +103,7 @@ LARGE_DENSE = {
     "tall from moments": (20_000, 60, "gaussian", {}, {}),
     "one alpha on tall data": (8000, 400, "gaussian", {}, {"alphas": [0.2]}),
     "one alpha on wide data": (300, 3000, "gaussian", {}, {"alphas": [0.01]}),
+    "logistic far above n": (60, 1800, "binomial", {"l1_ratio": 0.05}, {}),
     "one wide logistic": (300, 3000, "binomial", {"l1_ratio": 0.5}, {"alphas": [0.005]}),
     "square": (400, 400, "gaussian", {}, {}),
     "wide with screening": (150, 12_000, "gaussian", {}, {}),
@@ -131,6 +132,19 @@ def test_large_dense_problems(case, with_options):
     assert path.alphas.tolist() == grid.get("alphas", path.alphas.tolist())
     if case == "support far above n":
         assert path.n_nonzero.max() > 3 * n
+
+
+@pytest.mark.parametrize("with_options", [False, True])
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@pytest.mark.parametrize("twins", [0, 200])
+def test_one_alpha_with_hundreds_of_independent_terms(twins, family, with_options):
+    """Sweeps alone finish this, unless near copies make them give way to a factorization."""
+    X, y = oracle.make_data(2500, 1500, family, correlation=0, terms=600)
+    X[:, 1500 - twins :] = X[:, :twins] + 0.03 * X[:, 1500 - twins :]
+    options = {"family": family} | (oracle.make_options(*X.shape) if with_options else {})
+    path = sp.fit_path(X, y, alphas=[0.015 if family == "gaussian" else 0.004], **options)
+    assert path.n_nonzero[0] > 400
+    oracle.assert_optimal(oracle.Problem(X, y, **options), path)
 
 
 def test_a_tall_row_major_logistic_path_with_excluded_columns():

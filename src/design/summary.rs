@@ -44,14 +44,6 @@ fn join(a: Sums, b: Sums) -> Sums {
     [a[0] + b[0], a[1] + b[1], a[2] + b[2], larger(a[3], b[3])]
 }
 
-#[inline(always)]
-fn column_sums(column: &[f64], origin: f64, weights: &[f64], target: &[f64]) -> Sums {
-    let whole = column.len() / WIDEST * WIDEST;
-    let sums = sums_about(&column[..whole], origin, weights, target);
-    (whole..column.len())
-        .fold(sums, |sums, i| accumulate(sums, column[i] - origin, weights[i], target[i]))
-}
-
 /// Adds `N` rows, each `stride` after the last, while asking for the next `N`.
 #[inline(always)]
 fn add_rows<const N: usize>(
@@ -116,8 +108,7 @@ fn add_tile(
     let [a, b, c, d] = [(); 4].map(|()| lines.next().expect("there are four sums"));
     if tile.column(0).as_slice().is_some() && tile.nrows() > 1 {
         for (j, column) in tile.columns().into_iter().enumerate() {
-            let sums =
-                column_sums(column.as_slice().expect(CONTIGUOUS), origin[j], weights, target);
+            let sums = sums_about(column.as_slice().expect(CONTIGUOUS), origin[j], weights, target);
             [a[j], b[j], c[j], d[j]] = join([a[j], b[j], c[j], d[j]], sums);
         }
         return;
@@ -243,7 +234,7 @@ fn sparse_sums(
         let stored_at =
             |k: usize| rows.binary_search(&(sample[k] as u32)).map_or(0.0, |at| values[at]);
         let origin = sample_mean(&sample, weights, stored_at);
-        (origin, column_sums(filled.fill(sparse, column, origin).1, 0.0, weights, target))
+        (origin, sums_about(filled.fill(sparse, column, origin).1, 0.0, weights, target))
     };
     let run = |strip: std::ops::Range<usize>| {
         let mut filled = Filled::default();

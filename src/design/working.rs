@@ -6,7 +6,7 @@ use super::sparse::SparseCopy;
 use super::sweepable::{DenseColumns, SparseBlocks};
 use super::{Columns, Dense, Design, Sweepable};
 use crate::error::Result;
-use crate::linalg::weighted_sums;
+use crate::linalg::sums_about;
 use crate::memory::reserve;
 use crate::parallel::{Workers, split};
 
@@ -103,7 +103,9 @@ impl<'a> WorkingSet<'a> {
         match &self.store {
             Store::InPlace => unreachable!("only packed columns are read one by one"),
             Store::Dense(values) => {
-                weighted_sums(&values[position * weights.len()..][..weights.len()], weights)
+                let column = &values[position * weights.len()..][..weights.len()];
+                let [first, second, ..] = sums_about(column, 0.0, weights, weights);
+                (first, second)
             }
             Store::Sparse(copy, _) => copy.view().sums(position, weights),
         }

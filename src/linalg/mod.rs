@@ -17,5 +17,4 @@ pub use spectral::{eigen, left_singular, solve_definite};
 pub use unpacked::WIDEST;
 pub use vector::{
     add_rows, axpy, axpy_ahead, dot, each, interleave, larger, max_abs, run_at, sum, sums_about,
-    weighted_sums,
 };

@@ -188,7 +188,7 @@ pub fn add_rows_with<'a, S: Simd>(
 }
 
 /// With d = x - origin: the sums of w d, w d^2 and w d t, and the largest |d| where w > 0.
-/// Only whole vectors of `x` are read. Plain loops for this compile to scalar code.
+/// Plain loops for this compile to scalar code.
 #[pulp::with_simd(sums_about = arch())]
 #[inline(always)]
 pub fn sums_about_with<'a, S: Simd>(
@@ -201,11 +201,17 @@ pub fn sums_about_with<'a, S: Simd>(
     const AHEAD: usize = 8192;
     let (zero, origin) = (simd.splat_f64s(0.0), simd.splat_f64s(origin));
     let [mut first, mut second, mut cross, mut reach] = [zero; 4];
-    for ((x, &w), &t) in
-        S::as_simd_f64s(x).0.iter().zip(S::as_simd_f64s(w).0).zip(S::as_simd_f64s(t).0)
-    {
-        prefetch(std::ptr::from_ref(x).wrapping_byte_add(AHEAD));
-        let d = simd.sub_f64s(*x, origin);
+    let ((x, x_tail), (w, w_tail), (t, t_tail)) =
+        (S::as_simd_f64s(x), S::as_simd_f64s(w), S::as_simd_f64s(t));
+    let last = [
+        simd.partial_load_f64s(x_tail),
+        simd.partial_load_f64s(w_tail),
+        simd.partial_load_f64s(t_tail),
+    ];
+    for i in 0..x.len() + 1 {
+        prefetch(x.as_ptr().wrapping_add(i).wrapping_byte_add(AHEAD));
+        let [x, w, t] = if i < x.len() { [x[i], w[i], t[i]] } else { last };
+        let d = simd.sub_f64s(x, origin);
         let weighted = simd.mul_f64s(w, d);
         first = simd.add_f64s(first, weighted);
         second = simd.mul_add_e_f64s(weighted, d, second);
@@ -241,24 +247,6 @@ pub fn sum(values: &[f64]) -> f64 {
     )
 }
 
-/// The weighted sums of the values and of their squares.
-pub fn weighted_sums(values: &[f64], weights: &[f64]) -> (f64, f64) {
-    let ((blocks, rest), (weight_blocks, weight_rest)) =
-        (values.as_chunks::<16>(), weights.as_chunks::<16>());
-    let (mut first, mut second) = ([0.0; 16], [0.0; 16]);
-    vectorized(
-        #[inline(always)]
-        || {
-            for (x, w) in blocks.iter().zip(weight_blocks) {
-                first = each(|i| first[i] + w[i] * x[i]);
-                second = each(|i| second[i] + w[i] * x[i] * x[i]);
-            }
-        },
-    );
-    let whole = (first.iter().sum(), second.iter().sum());
-    rest.iter().zip(weight_rest).fold(whole, |(a, b), (x, w)| (a + w * x, b + w * x * x))
-}
-
 pub fn max_abs(values: &[f64]) -> f64 {
     vectorized(
         #[inline(always)]
@@ -277,7 +265,12 @@ mod tests {
             assert_eq!(dot(&x, &x), x.iter().map(|v| v * v).sum::<f64>());
             assert_eq!(sum(&x), x.iter().sum::<f64>());
             assert_eq!(max_abs(&x), x.iter().fold(0.0, |most, v| v.abs().max(most)));
-            assert_eq!(weighted_sums(&x, &x), (dot(&x, &x), x.iter().map(|v| v * v * v).sum()));
+            let power = |k| x.iter().map(|v| 2.0 * (v - 1.0).powi(k)).sum::<f64>();
+            let reach = x.iter().fold(0.0, |most, v| (v - 1.0).abs().max(most));
+            assert_eq!(
+                sums_about(&x, 1.0, &vec![2.0; x.len()], &x),
+                [power(1), power(2), power(2) + power(1), reach]
+            );
             let mut out = x.clone();
             add_rows(&mut out, &x, 0, &[(0, 1.0), (0, 2.0), (0, 3.0), (0, 4.0), (0, 5.0)]);
             assert_eq!(out, x.iter().map(|v| 16.0 * v).collect::<Vec<_>>());

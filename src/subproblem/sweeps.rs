@@ -70,7 +70,7 @@ impl Subproblem<'_> {
         self.expected_sweeps =
             self.expected_sweeps.max(2.0 * steps as f64 / count).max(gram_solve / sweep);
         if is_dual {
-            self.fewest_for_dual = self.costs.columns * 4 / 3;
+            self.fewest_for_dual = 2 * self.costs.columns;
         }
         self.regret = 0.0;
         self.restate(task.linear.unwrap_or_default(), points, workers)?;
