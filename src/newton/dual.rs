@@ -19,6 +19,7 @@ use crate::error::Result;
 use crate::linalg::{add_lower_gram, axpy, dot, solve_definite, sum, vectorized};
 use crate::memory::zero_matrix;
 use crate::parallel::Workers;
+use crate::penalty::Term;
 use crate::quadratic::Quadratic;
 
 /// Columns added to the kernel in one product.
@@ -39,6 +40,12 @@ impl Rows<'_> {
     fn averager(&self) -> f64 {
         if self.is_centered { sum(self.weights).recip() } else { 0.0 }
     }
+}
+
+/// The diagonal of D.
+pub(super) fn ridges(terms: &[Term]) -> impl Iterator<Item = f64> {
+    let least = LEAST_RIDGE * terms.iter().map(|term| term.l2).fold(0.0, f64::max);
+    terms.iter().map(move |term| if term.l2 > 0.0 { term.l2 } else { least })
 }
 
 #[derive(Default)]
@@ -85,18 +92,29 @@ impl Dual {
     }
 
     /// Makes the kernel that of the free coefficients.
-    fn follow(&mut self, at: &Iterate, alpha: f64, rows: Rows, workers: &Workers) -> Result<()> {
+    pub(super) fn follow(
+        &mut self,
+        terms: &[Term],
+        coef: &[f64],
+        alpha: f64,
+        rows: Rows,
+        workers: &Workers,
+    ) -> Result<()> {
         if self.kernel.is_empty() {
             let size = rows.weights.len();
             (self.kernel, self.system) = (zero_matrix(size, size)?, zero_matrix(size, size)?);
         }
-        self.shares.resize(at.terms.len(), 0.0);
-        let least = LEAST_RIDGE * at.terms.iter().map(|term| term.l2).fold(0.0, f64::max);
-        let (entering, leaving): (Vec<usize>, Vec<usize>) = (0..at.terms.len())
-            .filter(|&j| at.terms[j].is_free(at.coef[j]) == (self.shares[j] == 0.0))
-            .partition(|&j| self.shares[j] == 0.0);
-        for &j in &entering {
-            self.shares[j] = alpha / if at.terms[j].l2 > 0.0 { at.terms[j].l2 } else { least };
+        self.shares.resize(terms.len(), 0.0);
+        let (mut entering, mut leaving) = (Vec::new(), Vec::new());
+        for (j, ridge) in ridges(terms).enumerate() {
+            match (terms[j].is_free(coef[j]), self.shares[j] > 0.0) {
+                (true, false) => {
+                    self.shares[j] = alpha / ridge;
+                    entering.push(j);
+                }
+                (false, true) => leaving.push(j),
+                _ => {}
+            }
         }
         self.add_columns(&entering, 1.0, rows, workers)?;
         self.add_columns(&leaving, -1.0, rows, workers)?;
@@ -130,6 +148,20 @@ impl Dual {
         );
     }
 
+    /// Centres a vector, and applies R system^-1 R for the root weights R. The result is a state
+    /// of residual updates, which ends with its sum.
+    pub(super) fn solve(&mut self, vector: &[f64], alpha: f64, rows: Rows) -> Option<Vec<f64>> {
+        let roots: Vec<f64> = rows.weights.iter().map(|weight| weight.sqrt()).collect();
+        let mean = rows.averager() * dot(vector, rows.weights);
+        let mut state: Vec<f64> =
+            vector.iter().zip(&roots).map(|(value, root)| (value - mean) * root).collect();
+        self.write_system(alpha, &roots, rows);
+        solve_definite(&mut self.system, aview_mut1(&mut state).insert_axis(Axis(0))).ok()?;
+        state.iter_mut().zip(&roots).for_each(|(value, root)| *value *= root);
+        state.push(sum(&state));
+        Some(state)
+    }
+
     /// Does nothing if the L2 part is too weak for the system to be solved.
     pub fn step(
         &mut self,
@@ -139,26 +171,16 @@ impl Dual {
         rows: Rows,
         workers: &Workers,
     ) -> Result<()> {
-        self.follow(at, alpha, rows, workers)?;
+        self.follow(at.terms, at.coef, alpha, rows, workers)?;
         let support: Vec<usize> = (0..at.terms.len()).filter(|&j| self.shares[j] > 0.0).collect();
-        let roots: Vec<f64> = rows.weights.iter().map(|weight| weight.sqrt()).collect();
-        let mut state = vec![0.0; at.state.len()];
-        let (vector, total) = state.split_at_mut(roots.len());
+        let mut vector = vec![0.0; rows.weights.len()];
         let descent = |&j: &usize| {
             let [descent] = at.descents(quadratic, j);
-            rows.working.add_column(j, descent * self.shares[j], vector);
+            rows.working.add_column(j, descent * self.shares[j], &mut vector);
             descent
         };
         let rhs: Vec<f64> = support.iter().map(descent).collect();
-
-        let mean = rows.averager() * dot(vector, rows.weights);
-        vector.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - mean) * root);
-        self.write_system(alpha, &roots, rows);
-        if solve_definite(&mut self.system, aview_mut1(vector).insert_axis(Axis(0))).is_err() {
-            return Ok(());
-        }
-        vector.iter_mut().zip(&roots).for_each(|(value, root)| *value *= root);
-        total[0] = sum(vector);
+        let Some(state) = self.solve(&vector, alpha, rows) else { return Ok(()) };
         // Going backwards starts with the columns that are still in cache.
         let mut direction = vec![0.0; support.len()];
         for ((out, &j), rhs) in direction.iter_mut().zip(&support).zip(&rhs).rev() {

@@ -5,6 +5,7 @@ mod dual;
 mod factored;
 mod iterative;
 mod line;
+mod semismooth;
 
 pub use dual::{Dual, Rows};
 pub use factored::Factored;

@@ -1,7 +1,8 @@
 //! Residual updates: the state is the weighted residuals, followed by their sum.
 //!
 //! The intercept stays implicit. The true residuals are the state's less `weights * sum / total`,
-//! so an update touches only the rows that a sparse column stores.
+//! so an update touches only the rows that a sparse column stores. Over a `SparseGram` the same
+//! updates keep the correlations in place of the residuals.
 
 use super::Quadratic;
 use crate::design::Sweepable;

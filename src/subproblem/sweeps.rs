@@ -18,6 +18,8 @@ use crate::quadratic::Residual;
 pub const LANES: usize = 8;
 /// The cost of such a sweep, in sweeps for one alpha.
 const SHARED_SWEEP: f64 = 2.0;
+/// On a path, this many dual steps usually settle the signs. More mean that many are changing.
+const PLAIN_ROUNDS: usize = 2;
 
 impl Subproblem<'_> {
     /// Whether `minimize_by_sweeps` takes several points.
@@ -109,7 +111,7 @@ impl Subproblem<'_> {
         budget: &mut Budget,
         workers: &Workers,
     ) -> Result<usize> {
-        let alpha = point.alpha;
+        let (alpha, mut unsettled_rounds) = (point.alpha, 0);
         let rows = Rows {
             working: self.working(),
             weights: &self.weights,
@@ -123,7 +125,13 @@ impl Subproblem<'_> {
                 task.exact_slack(),
                 budget.steps,
                 workers,
-                |at, _| dual.step(quadratic, at, alpha, rows, workers),
+                |at, settled| {
+                    unsettled_rounds += usize::from(!settled);
+                    if !settled && unsettled_rounds > PLAIN_ROUNDS {
+                        dual.find_signs(quadratic, at, alpha, rows, workers)?;
+                    }
+                    dual.step(quadratic, at, alpha, rows, workers)
+                },
             ),
         })
     }
