@@ -32,10 +32,15 @@ impl Walk<'_, '_> {
         (is_jump && limit < self.request.limits.max_iter.min(MOST_STEPS)).then_some(limit)
     }
 
+    /// Whether the last round was rough, and came near enough to tell right terms from wrong.
+    fn keeps_up(&self) -> bool {
+        self.stage == Stage::Rough && self.latest().certificate.relative_violation < 1.0
+    }
+
     /// How many columns to take at once after a round in which nearly every guess was right.
     pub(super) fn leap(&self, n_rows: usize) -> usize {
         let (size, nonzero) = (self.members.len(), self.latest().nonzero());
-        if self.stage == Stage::Rough && 10 * nonzero > 9 * size {
+        if self.keeps_up() && 10 * nonzero > 9 * size {
             (3 * nonzero).min((3 * n_rows / 4).saturating_sub(size))
         } else {
             0
@@ -45,15 +50,12 @@ impl Walk<'_, '_> {
     /// Whether a round with `added` new columns, of the `most` allowed, should be rough.
     pub(super) fn wants_rough(&self, added: usize, most: usize, checker: &Checker) -> bool {
         let (size, latest) = (self.members.len(), self.latest());
-        let violation =
-            (self.stage == Stage::Rough).then_some(latest.certificate.relative_violation);
-        let is_unsettled =
-            added == most || added > 16 + size / 10 || added > 0 && violation > Some(HIDING);
+        let may_hide = self.stage == Stage::Rough && latest.certificate.relative_violation > HIDING;
+        let is_unsettled = added == most || added > 16 + size / 10 || added > 0 && may_hide;
         // Dense columns also need sweeps that keep up, or wrong terms crowd into the model.
-        let keeps_up = violation.is_some_and(|violation| violation < 1.0);
         let suits_sweeps = checker.is_sparse()
             || 4 * latest.nonzero() < 3 * checker.columns.n_rows()
-                && (keeps_up || (size..size + added).contains(&FEW_COLUMNS));
+                && (self.keeps_up() || (size..size + added).contains(&FEW_COLUMNS));
         is_unsettled && suits_sweeps
     }
 }

@@ -305,7 +305,7 @@ impl<F: Family> Problem for Generalized<'_, F> {
         stage: Stage,
         points: &mut [Point],
     ) -> Result<()> {
-        self.subproblem.focus(kept, added, stage == Stage::Rough, self.workers)?;
+        self.subproblem.focus(kept, added, stage == Stage::Rough, points, self.workers)?;
         self.screened = stage != Stage::Complete;
         if points.iter().any(|point| point.residuals.is_empty()) {
             return self.evaluate(points);

@@ -197,7 +197,7 @@ impl Problem for LeastSquares<'_> {
         stage: Stage,
         points: &mut [Point],
     ) -> Result<()> {
-        self.subproblem.focus(kept, added, stage == Stage::Rough, self.workers)?;
+        self.subproblem.focus(kept, added, stage == Stage::Rough, points, self.workers)?;
         self.is_complete = stage == Stage::Complete;
         self.linear = kept
             .iter()

@@ -26,6 +26,8 @@ use cost::{Costs, sweeps_to_rounding};
 const NOISE: f64 = 64.0 * f64::EPSILON;
 /// The least curvature of a column, relative to the total weight.
 const FLATTEST: f64 = 1e-14;
+/// Rough sweeps that leave violations under this share of alpha may be worth continuing.
+const QUICK: f64 = 0.1;
 
 /// What one call of `Subproblem::minimize` is asked.
 #[derive(Clone, Copy)]
@@ -202,6 +204,7 @@ impl<'a> Subproblem<'a> {
         kept: &[usize],
         added: &[usize],
         is_rough: bool,
+        points: &[Point],
         workers: &Workers,
     ) -> Result<()> {
         let Some(working) = self.working.as_mut().filter(|_| !self.is_whole) else { return Ok(()) };
@@ -217,7 +220,9 @@ impl<'a> Subproblem<'a> {
         let Costs { sweep, gram_setup, gram_solve, .. } = self.costs;
         // After rough rounds there is no Gram matrix yet, and a few alphas may not repay one.
         let sweeps = sweeps_to_rounding(working).unwrap_or(self.expected_sweeps);
-        let is_dear = was_rough && gram_setup > self.alphas * sweeps * sweep;
+        let were_quick =
+            points.last().is_some_and(|point| point.certificate.relative_violation < QUICK);
+        let is_dear = was_rough && were_quick && gram_setup > self.alphas * sweeps * sweep;
         let with_gram = match self.form {
             Form::Residual(..) if !was_rough => sweep == f64::INFINITY,
             _ => {
