@@ -255,7 +255,9 @@ impl Columns<'_> {
                 all.correlate_responses(spread.view(), residuals, workers, respond)?;
             return Ok((gradient.select(Axis(1), list), totals));
         }
-        let height = (2 * TILE / self.count().max(1)).clamp(256, 2048);
+        // Hundreds of packed columns outgrow the cache in any case, and long runs stream best.
+        let streams = !self.is_row_major() && self.center.is_none() && self.count() > 400;
+        let height = if streams { 2048 } else { (2 * TILE / self.count().max(1)).clamp(256, 2048) };
         let run = |(chunk, mut kept): (Range<usize>, ArrayViewMut2<f64>)| {
             let (mut gradient, mut totals) =
                 (zero_matrix(vectors, self.count())?, vec![[0.0; N]; vectors]);

@@ -242,11 +242,14 @@ impl<'a, F: Family> Generalized<'a, F> {
         {
             return Ok(None);
         }
-        // New weights are due once corrections, past and foreseen, cost a few times as much.
+        // New weights are due once corrections, past and foreseen, cost as much. The products of
+        // few columns run well below the usual speed.
+        let price =
+            self.subproblem.reweighting_cost() * if search.terms.len() < 200 { 3.0 } else { 1.0 };
         let cost = self.evaluation_cost(lanes);
         let rate = if first { 0.0 } else { (violation / previous).min(0.99) };
         let to_come = (shortfall.ln() / -rate.ln() - 2.0).max(0.0) * cost * lanes as f64;
-        if !improved || self.spent + to_come >= 3.0 * self.subproblem.reweighting_cost() {
+        if !improved || self.spent + to_come >= price {
             self.reweight(&search.best)?;
         } else {
             self.spent += cost;
