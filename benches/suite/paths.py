@@ -24,6 +24,11 @@ STORAGES = {
     "polars": pl.DataFrame,
     "categorical": _with_category,
 }
+SPARSE_SHAPES = {
+    "small": (200, 100, 0.1),
+    "large": (4_000, 8_000, 0.003),
+    "tall": (60_000, 2_500, 0.001),
+}
 OPTIONS = {
     "weights": lambda n, p: {"sample_weight": 1.0 + np.arange(n) % 3},
     "offset": lambda n, p: {"offset": np.linspace(-1, 1, n)},
@@ -73,11 +78,11 @@ class Family(Benchmark):
 
 
 class Sparse(Benchmark):
-    params = (["small", "large"], ["csc", "csr", "ridge", "binomial"])
+    params = (list(SPARSE_SHAPES), ["csc", "csr", "ridge", "binomial"])
     param_names = ("size", "case")
 
     def prepare(self, size, case):
-        n, p, density = (200, 100, 0.1) if size == "small" else (4_000, 8_000, 0.003)
+        n, p, density = SPARSE_SHAPES[size]
         family = "binomial" if case == "binomial" else "gaussian"
         X, y = make_data(n, p, terms=50, density=density, family=family)
         X = X.tocsr() if case == "csr" else X
