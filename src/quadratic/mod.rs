@@ -1,4 +1,4 @@
-//! A quadratic in the working set's coefficients, in two forms behind one interface.
+//! A quadratic in the working set's coefficients, in several forms behind one interface.
 //!
 //! Each form tracks the gradient in a state vector that is affine in the coefficients.
 
