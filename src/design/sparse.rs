@@ -14,7 +14,7 @@ use crate::parallel::split;
 /// since correcting afterwards would cancel. At least 80% of its weight is on stored rows.
 const FAR_CENTER: f64 = 2.0;
 
-/// Each column's rows are increasing and in range.
+/// Each column's rows are in range, and increasing except within a `SparseGram`.
 #[derive(Clone, Copy)]
 pub struct Sparse<'a> {
     pub n_rows: usize,

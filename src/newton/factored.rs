@@ -134,10 +134,10 @@ impl Factored {
         let (mut dependent, mut row) = (Vec::new(), Vec::new());
         let is_many =
             newcomers.len() > 2 * NARROW_PANEL && self.members.len() + newcomers.len() > 200;
-        let width = if is_many { WIDE_PANEL } else { NARROW_PANEL };
+        let widest = if is_many { WIDE_PANEL } else { NARROW_PANEL };
         let largest = if newcomers.len() > 1 { self.members.len() + newcomers.len() } else { 0 };
-        let mut storage = Aligned::zeros(largest * width)?;
-        for group in newcomers.chunks(width) {
+        let mut storage = Aligned::zeros(largest * widest)?;
+        for group in newcomers.chunks(widest) {
             workers.check()?;
             let width = if group.len() > NARROW_PANEL { WIDE_PANEL } else { NARROW_PANEL };
             let panel =

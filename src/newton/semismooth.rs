@@ -13,6 +13,8 @@ use crate::quadratic::Quadratic;
 
 const MOST_STEPS: usize = 30;
 const BISECTIONS: usize = 12;
+/// An exact step ends at a slope of zero, which rounding must not turn into an overshoot.
+const LEEWAY: f64 = 1.001;
 
 impl Dual {
     /// Moves close to the minimum, or stays put if what it finds is no better.
@@ -62,7 +64,7 @@ impl Dual {
             let length = longest_descent(|length| {
                 let response =
                     |j: usize| falls[j] * (coef[j] - implied(j, pulls[j] - length * falls[j]));
-                length * curvature + (0..count).map(response).sum::<f64>() - 1.001 * descent
+                length * curvature + (0..count).map(response).sum::<f64>() - LEEWAY * descent
             });
             axpy(&mut pulls, -length, &falls);
             axpy(&mut mismatch, -length, &step);

@@ -151,9 +151,9 @@ pub fn with_sweeps<const N: usize>(
         if allowed.has_successor && steps >= 3 {
             let (then, before) = *milestone.get_or_insert((steps, worst));
             let foreseen =
-                worst * (worst / before).powf((budget - steps) as f64 / (steps - then) as f64);
+                || worst * (worst / before).powf((budget - steps) as f64 / (steps - then) as f64);
             // A trend counts once it has cost a share of the budget.
-            if steps >= then + 5.max(budget / 8) && foreseen > enough.max(at.noise) {
+            if steps >= then + 5.max(budget / 8) && foreseen() > enough.max(at.noise) {
                 allowed.steps = steps;
                 break;
             }

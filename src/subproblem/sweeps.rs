@@ -1,4 +1,4 @@
-//! Minimizing with no factorization, until that proves slower than a dense Gram matrix.
+//! Minimizing without a dense Gram matrix, until that proves slower than making one.
 
 use std::mem::take;
 
